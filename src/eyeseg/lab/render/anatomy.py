@@ -1,0 +1,151 @@
+"""The shape of a rendered eye.
+
+Lengths are in eye widths. `u` runs from corner to corner (-0.5 to 0.5), and `v` toward the lower lid.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from eyeseg.lab.render.dice import Dice
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """A batch of eyes. Every field has the shape (n, 1, 1, 1)."""
+
+    mouse: Tensor  # 0 or 1, as are the next three
+    infrared: Tensor
+    glasses: Tensor
+    hair: Tensor  # whiskers on a mouse
+    x_px: Tensor  # from the picture's centre
+    y_px: Tensor
+    width_px: Tensor
+    roll: Tensor  # radians
+    nasal: Tensor  # the sign of u at the inner corner
+    upper: Tensor  # the open lids' heights
+    lower: Tensor
+    upper_skew: Tensor
+    lower_skew: Tensor
+    upper_power: Tensor  # under 1 for round corners, over 1 for pointed ones
+    lower_power: Tensor
+    notch: Tensor  # how much the opening narrows at the caruncle
+    closure: Tensor  # 0 open, 1 shut
+    gaze_u: Tensor  # sines of the eyeball's turn in the head
+    gaze_v: Tensor
+    view_u: Tensor  # sines of the camera's angle off the axis
+    view_v: Tensor
+    iris_radius: Tensor
+    pupil_ratio: Tensor  # of the iris's radius
+    pupil_u: Tensor  # decentration, in iris radii
+    pupil_v: Tensor
+    pupil_aspect: Tensor
+    pupil_twist: Tensor
+
+    def set(self, **values: float | Tensor) -> "Anatomy":
+        """The same eyes with some fields fixed, to one number or to one for each eye."""
+        zero = torch.zeros_like(self.roll)
+        return replace(self, **{k: zero + torch.as_tensor(v).to(zero).view(-1, 1, 1, 1) for k, v in values.items()})
+
+
+def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_share: float = 0.62) -> Anatomy:
+    mouse = dice.chance(mouse_share)
+    off_axis = dice.chance(0.45) * (1 - 0.7 * mouse)
+    view_u, view_v = dice.bell(0.8) * off_axis, dice.bell(0.8) * off_axis
+    # Seen from the side the eye is shorter, so in eye widths all else grows.
+    grow = (1 - 0.8 * view_u**2).rsqrt() * dice.uniform(0.9, 1.15)
+    mood = dice.uniform()
+    closure = torch.where(mood < 0.13, 1.0, torch.where(mood < 0.38, dice.uniform(0.2, 0.92), dice.uniform(0, 0.2)))
+
+    def species(human: tuple[float, float], rodent: tuple[float, float]) -> Tensor:
+        return torch.lerp(dice.uniform(*human), dice.uniform(*rodent), mouse)
+
+    return Anatomy(
+        mouse=mouse,
+        infrared=torch.maximum(dice.chance(infrared_share), mouse * dice.chance(0.95)),
+        glasses=dice.chance(0.14) * (1 - mouse),
+        hair=dice.chance(0.12 + 0.3 * mouse),
+        x_px=dice.bell(1),
+        y_px=dice.bell(1),
+        width_px=width_px * dice.uniform(0.92, 1.08),
+        roll=dice.uniform(-math.pi, math.pi),
+        nasal=2 * dice.chance(0.5) - 1,
+        upper=species((0.17, 0.32), (0.28, 0.46)) * grow,
+        lower=species((0.08, 0.2), (0.26, 0.44)) * grow,
+        upper_skew=dice.bell(0.3) + 0.2 * view_u,
+        lower_skew=dice.bell(0.3) + 0.2 * view_u,
+        upper_power=species((0.65, 1.15), (0.5, 0.9)),
+        lower_power=species((0.65, 1.3), (0.5, 0.9)),
+        notch=dice.uniform(0, 0.5) * dice.chance(0.6),
+        closure=closure,
+        gaze_u=dice.bell(0.8) * (1 - 0.55 * mouse),
+        gaze_v=dice.bell(0.42),
+        view_u=view_u,
+        view_v=view_v,
+        iris_radius=species((0.185, 0.245), (0.44, 0.6)) * grow,
+        pupil_ratio=torch.lerp(dice.uniform(0.17, 0.68), dice.log_uniform(0.08, 0.72), mouse),
+        pupil_u=dice.bell(0.08) * (1 + 1.5 * mouse),
+        pupil_v=dice.bell(0.08) * (1 + 1.5 * mouse),
+        pupil_aspect=1 - dice.bell(0.1).abs() * (1 + 1.5 * mouse),
+        pupil_twist=dice.bell(0.3),
+    )
+
+
+@dataclass(frozen=True)
+class Disc:
+    """An ellipse in the eye's frame. `angle` is the major axis's."""
+
+    u: Tensor
+    v: Tensor
+    radius: Tensor
+    aspect: Tensor
+    angle: Tensor
+
+    def local(self, u: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+        """Coordinates in which the ellipse is the unit circle."""
+        along, across = turn(u - self.u, v - self.v, -self.angle)
+        return along / self.radius, across / (self.radius * self.aspect)
+
+
+def turn(x: Tensor, y: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
+    cos, sin = angle.cos(), angle.sin()
+    return x * cos - y * sin, x * sin + y * cos
+
+
+def discs(eye: Anatomy) -> tuple[Disc, Disc]:
+    """The limbus and the pupil: circles on a turned ball, seen from afar."""
+    normal_u, normal_v = eye.gaze_u + eye.view_u, eye.gaze_v + eye.view_v
+    sine = torch.hypot(normal_u, normal_v).clamp(max=0.87)
+    aspect = (1 - sine**2).sqrt()
+    angle = torch.atan2(normal_v, normal_u) + math.pi / 2
+    u = 0.4 * eye.gaze_u + 0.16 * eye.view_u
+    v = 0.4 * eye.gaze_v + 0.24 * eye.view_v + 0.5 * (eye.lower - eye.upper) - 0.025
+    # The cornea's refraction makes the pupil look rounder than the limbus, and nearer the apex.
+    room = eye.iris_radius * aspect * (1 - eye.pupil_ratio)
+    pupil = Disc(
+        u + room * (1.4 * eye.pupil_u + 0.15 * normal_u),
+        v + room * (1.4 * eye.pupil_v + 0.15 * normal_v),
+        eye.iris_radius * eye.pupil_ratio,
+        aspect**0.85 * eye.pupil_aspect,
+        angle + eye.pupil_twist,
+    )
+    return Disc(u, v, eye.iris_radius, aspect, angle), pupil
+
+
+def lids(eye: Anatomy, u: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`v` of the upper lid's margin, of the lower's, and of the upper's when it is open. They cross at the corners."""
+    t = (2 * u).clamp(-1.3, 1.3)
+    bulge = 1 - t * t
+    narrowing = 1 - eye.notch * (1 - ((t * eye.nasal - 0.8) / 0.3) ** 2).clamp(min=0) ** 2
+
+    def arch(skew: Tensor, power: Tensor) -> Tensor:
+        height = 1 - (t + skew * bulge) ** 2
+        return height * (height.abs() + 0.02).log().mul(power - 1).exp() * narrowing
+
+    sag = 0.24 * eye.view_v * bulge
+    top = sag - eye.upper * arch(eye.upper_skew, eye.upper_power)
+    bottom = sag + eye.lower * arch(eye.lower_skew, eye.lower_power)
+    seam = torch.lerp(bottom, top, 0.13 + 0.3 * eye.mouse)
+    return torch.lerp(top, seam, eye.closure), torch.lerp(bottom, seam, eye.closure), top

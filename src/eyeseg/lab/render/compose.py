@@ -1,0 +1,85 @@
+"""Stacks the painted layers, lights them, and reads off the labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from eyeseg.lab.render.anatomy import Anatomy, Disc, lids, turn
+from eyeseg.lab.render.canvas import Canvas, ramp
+from eyeseg.lab.render.dice import Dice
+from eyeseg.lab.render.eyeball import paint_eyeball, paint_glints
+from eyeseg.lab.render.occluders import lashes, paint_glasses, strands
+from eyeseg.lab.render.surround import paint_surround, skin_tone
+
+
+@dataclass(frozen=True)
+class Renders:
+    """Pictures and their labels, in the pixel convention of `eyes.csv`."""
+
+    images: Tensor  # (n, 3, h, w), 0 to 1
+    regions: Tensor  # (n, 3, h, w): each pixel's share in the opening, the visible iris with its pupil, and the pupil
+    iris: Tensor  # (n, 5): x, y, major, minor and angle of the whole ellipse
+    pupil: Tensor
+    corners: Tensor  # (n, 2, 2)
+    glints: Tensor  # (n, 6, 2), NaN where a glint is off or under a lid
+    aperture_px: Tensor  # (n,)
+    closure: Tensor  # (n,), 0 open to 1 shut
+
+
+def to_bytes(planes: Tensor) -> np.ndarray:
+    """Images or regions as an (n, h, w, 3) array of 8 bits."""
+    return (planes * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+
+
+@torch.no_grad()
+def render(eyes: Anatomy, height: int, width: int, seed: int) -> Renders:
+    """The seed chooses colours, textures and light. Keep it, and change `eyes`, to make the frames of a clip."""
+    dice = Dice(len(eyes.roll), seed, eyes.roll.device)
+    canvas = Canvas(eyes, height, width)
+    tone = skin_tone(canvas, dice)
+    hair = tone * dice.log_uniform(0.05, 0.55)
+    glints, glint_centres = paint_glints(canvas, dice)
+    ball = paint_eyeball(canvas, dice, tone) + glints
+    picture = torch.lerp(paint_surround(canvas, dice, tone, hair), ball, canvas.opening)
+    picture = torch.lerp(picture, hair * dice.uniform(0.4, 1), lashes(canvas, dice))
+    picture = torch.lerp(picture, hair + eyes.mouse * dice.uniform(0, 1), strands(canvas, dice))
+    picture = paint_glasses(canvas, dice, picture) * _light(canvas, dice)
+
+    def pixels(u: Tensor, v: Tensor) -> Tensor:
+        x, y = turn(u * eyes.width_px, v * eyes.width_px, eyes.roll)
+        return torch.stack([x + eyes.x_px + (width - 1) / 2, y + eyes.y_px + (height - 1) / 2], -1).flatten(1, 3)
+
+    def ellipse(disc: Disc) -> Tensor:
+        major = 2 * disc.radius * eyes.width_px
+        rest = torch.cat([major, major * disc.aspect, (disc.angle + eyes.roll).rad2deg() % 180], 1)
+        return torch.cat([pixels(disc.u, disc.v)[:, 0], rest.flatten(1)], 1)
+
+    chord = torch.linspace(-0.5, 0.5, 201, device=dice.device).view(1, -1, 1, 1)
+    top, bottom, _ = lids(eyes, chord)
+    glint_u, glint_v = glint_centres[..., None, None].unbind(2)
+    lid_above, lid_below, _ = lids(eyes, glint_u)
+    glint_u = glint_u.where((glint_v > lid_above) & (glint_v < lid_below), torch.nan)
+    iris = torch.minimum(canvas.opening, canvas.whole_iris)
+    return Renders(
+        images=picture.clamp(0, 1),
+        regions=torch.cat([canvas.opening, iris, torch.minimum(iris, canvas.whole_pupil)], 1),
+        iris=ellipse(canvas.iris),
+        pupil=ellipse(canvas.pupil),
+        corners=pixels(chord[:, ::200], torch.zeros_like(eyes.roll)),
+        glints=pixels(glint_u, glint_v),
+        aperture_px=((bottom - top) * eyes.width_px).amax(1).flatten(),
+        closure=eyes.closure.flatten(),
+    )
+
+
+def _light(canvas: Canvas, dice: Dice) -> Tensor:
+    u, v = canvas.u, canvas.v
+    scale = dice.uniform(0.6, 2)
+    uneven = dice.noise(u * scale, v * scale)
+    light = (dice.uniform(0, 0.35) * uneven + dice.bell(0.6) * u.tanh() + dice.bell(0.6) * v.tanh()).exp()
+    # The edge of the head, or of a shadow cast by the nose or the rig.
+    across, _ = turn(u, v, dice.uniform(-3.15, 3.15))
+    edge = ramp(across + 0.2 * uneven - dice.uniform(0.2, 1.5), dice.log_uniform(0.04, 0.8))
+    return light * (1 - edge * dice.chance(0.4) * dice.uniform(0.2, 0.85))

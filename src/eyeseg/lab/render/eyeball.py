@@ -1,0 +1,94 @@
+"""Paints what lies between the lids: sclera, caruncle, iris, pupil and the cornea's reflections."""
+
+import torch
+from torch import Tensor
+
+from eyeseg.lab.render.canvas import Canvas, bump, ramp
+from eyeseg.lab.render.dice import Dice
+
+IRIS_COLOURS = (
+    (0.05, 0.035, 0.03), (0.11, 0.06, 0.04), (0.2, 0.11, 0.06), (0.36, 0.22, 0.1),
+    (0.36, 0.36, 0.22), (0.36, 0.43, 0.45), (0.3, 0.43, 0.6),
+)  # fmt: skip
+MAX_GLINTS = 6
+
+
+def paint_eyeball(canvas: Canvas, dice: Dice, skin: Tensor) -> Tensor:
+    eye = canvas.eye
+    white_nir = skin[:, :1] * dice.uniform(0.75, 1.4)
+    white = canvas.tint(
+        dice.colour((0.85, 0.72, 0.62), (0.88, 0.82, 0.8), (0.8, 0.84, 0.92)) * dice.uniform(0.6, 1.1), white_nir
+    )
+    mouse_iris = dice.log_uniform(0.07, 0.6)
+    white = torch.lerp(white, mouse_iris * dice.uniform(0.5, 1.8), eye.mouse)
+    iris = canvas.tint(
+        dice.colour(*IRIS_COLOURS) * dice.uniform(0.9, 1.1, 3), torch.minimum(white_nir, skin) * dice.uniform(0.25, 0.9)
+    )
+    iris = torch.lerp(iris, mouse_iris, eye.mouse)
+    limbus = ramp(1 - canvas.iris_rho, dice.log_uniform(0.04, 0.22) * (1 + 0.4 * eye.infrared))
+    ball = torch.lerp(_sclera(canvas, dice, white, skin), iris * _iris_pattern(canvas, dice), limbus)
+    ball = torch.lerp(ball, _pupil(canvas, dice, iris), canvas.whole_pupil)
+    lid_shadow = dice.uniform(0, 0.7) * bump(canvas.above, dice.uniform(0.02, 0.1))
+    ball = ball * ((1 - lid_shadow) * (1 - dice.uniform(0, 0.4) * bump(canvas.below, 0.015)))
+    return ball + _room_reflection(canvas, dice) * limbus * canvas.tint(dice.uniform(0.7, 1.1, 3), dice.uniform())
+
+
+def _sclera(canvas: Canvas, dice: Dice, white: Tensor, skin: Tensor) -> Tensor:
+    u, v = canvas.u, canvas.v
+    veins = bump(dice.noise(u * 9, v * 20), 0.07) * u.abs() * dice.uniform(0, 0.5)
+    curvature = 1 - dice.uniform(0, 2.2) * (u - dice.bell(0.15)).square()
+    contact_lens = dice.chance(0.1) * dice.bell(0.3) * bump(canvas.iris_rho - dice.uniform(1.1, 1.25), 0.025)
+    flesh = canvas.tint(dice.colour((0.75, 0.42, 0.4), (0.45, 0.22, 0.2)), skin * dice.uniform(0.6, 1.1))
+    caruncle = ramp(u * canvas.eye.nasal - dice.uniform(0.34, 0.45) + 2 * v * v, dice.uniform(0.02, 0.1))
+    caruncle = caruncle * (1 - canvas.eye.mouse)
+    return torch.lerp(white, flesh, torch.maximum(veins.clamp(max=1), caruncle)) * (
+        curvature.clamp(min=0.25) + contact_lens
+    )
+
+
+def _iris_pattern(canvas: Canvas, dice: Dice) -> Tensor:
+    rho, ratio = canvas.iris_rho, canvas.eye.pupil_ratio
+    angle = torch.atan2(canvas.iris_y, canvas.iris_x)
+    fibres = dice.noise(angle * dice.uniform(4, 12), rho * 2.5) * dice.uniform(0, 0.25)
+    crypts = dice.noise(canvas.iris_x * 4, canvas.iris_y * 4)
+    across = (rho - ratio) / (1 - ratio)
+    collarette = dice.bell(0.45) * ramp(dice.uniform(0.2, 0.55) - across + 0.1 * crypts, dice.uniform(0.15, 0.6))
+    limbal_ring = dice.uniform(0, 0.55) * bump(rho - 1, dice.uniform(0.06, 0.25))
+    caustic = dice.bell(0.35) * canvas.iris_x + dice.bell(0.35) * canvas.iris_y
+    texture = (fibres + crypts * dice.uniform(0, 0.17) + collarette) * (1 - 0.55 * canvas.eye.mouse)
+    return (1 + texture + caustic).clamp(min=0.3) * (1 - limbal_ring)
+
+
+def _pupil(canvas: Canvas, dice: Dice, iris: Tensor) -> Tensor:
+    """Dark, or bright as under on-axis light and two-photon lasers."""
+    eye = canvas.eye
+    level = iris.mean(1, keepdim=True)
+    dark = level * (0.04 + dice.uniform().square() * 0.62)
+    bright = level * dice.uniform(1.35, 2.2) + dice.uniform().square() * 0.5
+    lit = dice.chance(eye.infrared * (0.07 + 0.3 * eye.mouse))
+    return torch.lerp(dark, bright, lit) * (1 + dice.bell(0.2) * canvas.iris_x)
+
+
+def _room_reflection(canvas: Canvas, dice: Dice) -> Tensor:
+    scale = dice.uniform(1, 3.5)
+    window = ramp(dice.noise(canvas.iris_x * scale, canvas.iris_y * scale) - dice.uniform(0.1, 0.7), 0.4)
+    return window * dice.uniform().square() * 0.4 * dice.chance(0.55 - 0.4 * canvas.eye.infrared)
+
+
+def paint_glints(canvas: Canvas, dice: Dice) -> tuple[Tensor, Tensor]:
+    """The glints' light, and their centres (n, MAX_GLINTS, 2) as u and v. A glint that is off is NaN."""
+    iris, light, centres = canvas.iris, torch.zeros_like(canvas.u), []
+    size, spread = dice.log_uniform(0.006, 0.028) * (1 + canvas.eye.mouse), dice.uniform(0.5, 1.3)
+    count = torch.where(dice.chance(0.7) > 0, dice.uniform(0.75, 3), dice.uniform(0, MAX_GLINTS + 1))
+    halo = dice.uniform(0, 0.25)
+    for index in range(MAX_GLINTS):
+        reach = spread * iris.radius * (1 - 0.4 * canvas.eye.mouse)
+        u, v = iris.u + dice.bell(1) * reach, iris.v + dice.bell(1) * reach
+        on = count >= index + 1
+        stretch = dice.log_uniform(0.6, 1.7)
+        radius = size * dice.uniform(0.6, 1.3)
+        distance = ((canvas.u - u) * (stretch / radius)).square() + ((canvas.v - v) / radius).square()
+        light += (2 / (1 + distance**3) + halo / (1 + 0.2 * distance)) * (on * dice.uniform(0.4, 1))
+        centres.append(torch.where(on, torch.cat([u, v], 1), torch.nan).flatten(1))
+    tear_line = bump(canvas.below + 0.008, 0.006) * ramp(dice.noise(canvas.u * 18, canvas.v * 18) - 0.4, 0.3)
+    return light + tear_line * dice.uniform(0, 0.8) * dice.chance(0.5), torch.stack(centres, 1)

@@ -1,0 +1,73 @@
+"""Paints what lies around the eye: skin with its folds and brow, or fur."""
+
+import torch
+from torch import Tensor
+
+from eyeseg.lab.render.anatomy import turn
+from eyeseg.lab.render.canvas import Canvas, bump, ramp
+from eyeseg.lab.render.dice import Dice
+
+SKIN_COLOURS = ((0.93, 0.76, 0.68), (0.85, 0.62, 0.52), (0.72, 0.5, 0.36), (0.48, 0.3, 0.21), (0.24, 0.15, 0.11))
+
+
+def skin_tone(canvas: Canvas, dice: Dice) -> Tensor:
+    return canvas.tint(dice.colour(*SKIN_COLOURS) * dice.uniform(0.94, 1.06, 3), dice.uniform(0.42, 0.8))
+
+
+def paint_surround(canvas: Canvas, dice: Dice, tone: Tensor, hair: Tensor) -> Tensor:
+    u, v = canvas.u, canvas.v
+    blotches, grain = dice.noise(u * 5, v * 5), dice.noise(u * 38 + v * 9, v * 45)
+    skin = tone * (_relief(canvas, dice, blotches) * (1 + dice.uniform(0, 0.09) * grain))
+    make_up = bump(canvas.above.clamp(min=0), dice.uniform(0.05, 0.2)) * bump(u, 0.4) * ramp(-canvas.below, 0.1)
+    shade = canvas.tint(dice.uniform(0.05, 0.6, 3), tone * dice.uniform(0.4, 1))
+    skin = torch.lerp(skin, shade, make_up * dice.chance(0.2) * dice.uniform(0.2, 0.8))
+    oily = bump(u - dice.bell(0.3), dice.uniform(0.04, 0.2)) * bump(canvas.outside - 0.1, 0.1)
+    skin = skin + oily * (0.25 + ramp(grain - 0.35, 0.4)) * (dice.chance(0.45) * dice.uniform(0, 0.55))
+    skin = torch.lerp(skin, hair, _brow(canvas, dice, blotches))
+    return torch.lerp(skin * _margins(canvas, dice, blotches), _fur(canvas, dice, blotches), canvas.eye.mouse)
+
+
+def _relief(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
+    u, v = canvas.u, canvas.v
+    span = bump(u - dice.bell(0.15), dice.uniform(0.3, 0.5))
+    crease = canvas.above_open - dice.uniform(0.03, 0.2) - dice.bell(0.1) * u + 0.012 * blotches
+    depth = dice.uniform(0, 0.6) * dice.chance(0.8) * (1 - 0.75 * canvas.eye.closure)
+    folds = depth * (bump(crease, dice.log_uniform(0.005, 0.03)) + 0.4 * bump(crease, 0.06))
+    folds = folds + dice.uniform(0, 0.25) * bump(canvas.below - dice.uniform(0.08, 0.3), dice.log_uniform(0.01, 0.07))
+    contour = v - 0.6 * canvas.above_open.clamp(-0.2, 0.2) - v.clamp(-0.5, 0.5) * u * u
+    wrinkles = bump(dice.noise(u * 2.5, contour * 18), 0.12) * dice.uniform().square() * 0.22
+    socket = dice.uniform(-0.12, 0.5) * bump(torch.hypot(0.7 * u, v + 0.08), dice.uniform(0.25, 0.5))
+    inner = torch.hypot(u * canvas.eye.nasal - dice.uniform(0.5, 0.75), 0.6 * (v + 0.1))
+    socket = socket + dice.uniform(0, 0.4) * bump(inner, dice.uniform(0.1, 0.25))
+    return (1 - folds * span) * (1 - socket) * (1 - wrinkles + dice.uniform(0, 0.08) * blotches)
+
+
+def _margins(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
+    """The dark line of the upper lashes' roots, and the wet rim of the lower lid."""
+    span = ramp(-canvas.beyond_corner + dice.uniform(-0.02, 0.07), 0.1)
+    taper = 1 + 0.35 * blotches - 0.7 * (canvas.u * canvas.eye.nasal).clamp(-0.6, 0.6)
+    roots = bump(canvas.above - dice.uniform(0, 0.02), dice.log_uniform(0.007, 0.035) * taper)
+    rim = dice.uniform(0.012, 0.045)
+    wet = dice.uniform(-0.15, 0.3) * bump(canvas.below - rim / 2, rim / 2) * (1 - canvas.eye.closure)
+    liner = dice.uniform().square() * 0.7 * bump(canvas.below - rim * 1.4, dice.uniform(0.008, 0.025) * taper)
+    darkness = torch.maximum(dice.uniform(0.1, 0.92) * (1 - 0.3 * canvas.eye.infrared), 0.4 * canvas.eye.closure)
+    return (1 - span * roots * darkness) * (1 + span * (wet - liner))
+
+
+def _brow(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
+    u = canvas.u * canvas.eye.nasal
+    height = canvas.v + canvas.eye.upper + dice.uniform(0.25, 0.6) - dice.uniform(0.1, 0.45) * (u + 0.15).square()
+    band = bump(height + 0.02 * blotches, dice.uniform(0.05, 0.14)) * ramp(0.75 - (u + 0.1).abs(), 0.3)
+    along, across = turn(u, height, dice.uniform(-0.8, 0))
+    return (band * (1 + 0.8 * dice.noise(along * 7, across * 55)) * dice.uniform(0.15, 1.1)).clamp(0, 0.95)
+
+
+def _fur(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
+    # The coat lies one way, and parts around the eye.
+    along, across = turn(canvas.u, canvas.v * (1 - 0.5 * bump(canvas.u, 0.5)), dice.bell(0.8))
+    density = dice.uniform(15, 45)
+    hairs = dice.noise(along * density * 0.17, (across + 0.025 * blotches) * density)
+    coat = dice.log_uniform(0.2, 1.35) * (1 + dice.uniform(0.1, 0.45) * hairs + dice.uniform(0, 0.25) * blotches)
+    outside = canvas.outside + 0.015 * hairs
+    rim = ramp(dice.uniform(0.005, 0.08) - outside, dice.uniform(0.03, 0.15)) * dice.uniform(0.2, 0.9)
+    return coat * (1 - rim) * (1 - dice.uniform(0, 0.55) * bump(outside, 0.2))
