@@ -63,7 +63,7 @@ def _pupil(canvas: Canvas, dice: Dice, iris: Tensor) -> Tensor:
     """Dark, or bright as under on-axis light and two-photon lasers."""
     eye = canvas.eye
     level = iris.mean(1, keepdim=True)
-    dark = level * (0.04 + dice.uniform().square() * 0.62)
+    dark = level * (0.04 + dice.uniform().square() * 0.7)
     bright = level * dice.uniform(1.35, 2.2) + dice.uniform().square() * 0.5
     lit = dice.chance(eye.infrared * (0.07 + 0.3 * eye.mouse))
     return torch.lerp(dark, bright, lit) * (1 + dice.bell(0.2) * canvas.iris_x)
@@ -78,7 +78,7 @@ def _room_reflection(canvas: Canvas, dice: Dice) -> Tensor:
 def paint_glints(canvas: Canvas, dice: Dice) -> tuple[Tensor, Tensor]:
     """The glints' light, and their centres (n, MAX_GLINTS, 2) as u and v. A glint that is off is NaN."""
     iris, light, centres = canvas.iris, torch.zeros_like(canvas.u), []
-    size, spread = dice.log_uniform(0.006, 0.028) * (1 + canvas.eye.mouse), dice.uniform(0.5, 1.3)
+    size, spread = dice.log_uniform(0.006, 0.032) * (1 + canvas.eye.mouse), dice.uniform(0.5, 1.3)
     count = torch.where(dice.chance(0.7) > 0, dice.uniform(0.75, 3), dice.uniform(0, MAX_GLINTS + 1))
     halo = dice.uniform(0, 0.25)
     for index in range(MAX_GLINTS):

@@ -23,6 +23,9 @@ def lashes(canvas: Canvas, dice: Dice) -> Tensor:
     clear = torch.ones_like(canvas.u)
     for _ in range(3):
         clear = clear * (1 - _lash_row(canvas, dice, canvas.above - 0.012, length, thickness, fan, sweep))
+    # Dense lashes merge into a dark fringe, which on a shut eye looks much like a slit of iris.
+    fringe = bump(canvas.above / length - 0.12, dice.uniform(0.12, 0.35)) * ramp(-canvas.beyond_corner - 0.04, 0.2)
+    clear = clear * (1 - fringe * dice.chance(0.25 + 0.35 * eye.closure) * dice.uniform(0.2, 1))
     root = canvas.below - dice.uniform(0.015, 0.05) * (1 - eye.closure)
     clear = clear * (1 - _lash_row(canvas, dice, root, dice.uniform(0.03, 0.14), 0.7 * thickness, fan, sweep))
     return (1 - clear) * dice.uniform(0.35, 1) * (1 - eye.mouse)

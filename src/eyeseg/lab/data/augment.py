@@ -1,0 +1,89 @@
+"""What cameras do to a picture: framing, light, blur, noise and compression."""
+
+import math
+import random
+from functools import cache
+
+import cv2
+import numpy as np
+
+from eyeseg.lab.data.example import Example
+from eyeseg.patch import Box
+
+LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+
+
+def log_uniform(rng: random.Random, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
+
+
+def frame_tightly(example: Example, box: Box, rng: random.Random, reach: float) -> Example:
+    """Crops as a close-up camera would, often through the eye's corners or lids."""
+    if example.kind == "human" and rng.random() < 0.3:  # goggles, where the iris nearly fills the frame
+        across, down = box.width * rng.uniform(0.27, 0.45), box.width * rng.uniform(0.2, 0.33)
+        x, y = (middle + box.width * rng.triangular(-0.12, 0.12) for middle in (box.x, box.y))
+        return example.cropped(x - across, y - down, x + across, y + down)
+    left, right = (box.width * log_uniform(rng, 0.25, reach) for _ in range(2))
+    top, bottom = (box.width * log_uniform(rng, 0.17, reach) for _ in range(2))
+    return example.cropped(box.x - left, box.y - top, box.x + right, box.y + bottom)
+
+
+def as_infrared(image: np.ndarray, regions: np.ndarray, rng: random.Random) -> np.ndarray:
+    """Real lids and lashes in infrared tones: a lighter iris, a duller sclera and a plain pupil."""
+    grey = image[..., 0].astype(np.float32)
+    opening, iris, pupil = cv2.split(regions.astype(np.float32) / 255)
+    skin = float(grey.mean())
+    iris = cv2.GaussianBlur(iris, (0, 0), rng.uniform(0.5, 2)) * opening
+    tone = skin * rng.uniform(0.35, 0.85)
+    grey += (opening - iris) * (skin * rng.uniform(0.8, 1.2) - grey) * rng.uniform(0, 0.7)
+    grey += iris * (tone - grey) * rng.uniform(0.5, 0.85)
+    grey += np.clip(3 * pupil - 1, 0, 1) * (tone * rng.uniform(0.05, 0.5) - grey)
+    return cv2.cvtColor(cv2.convertScaleAbs(grey), cv2.COLOR_GRAY2RGB)
+
+
+def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray:
+    """A grey or RGB picture through a worse camera. `softest` is the most that its resolution is divided by."""
+    size = image.shape[1::-1]
+    if rng.random() < 0.4:
+        knots = np.array([rng.uniform(90, 255) for _ in range(12)], np.uint8).reshape(3, 4)
+        light = cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC)
+        image = cv2.multiply(image, light if image.ndim == 2 else cv2.merge([light] * 3), scale=1 / 200)
+    if softest > 1.5 and rng.random() < 0.3:
+        image = cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 0.5, 0.6 * softest))
+    if softest > 1.5 and rng.random() < 0.08:
+        length = 2 * rng.randint(1, math.ceil(softest / 2)) + 1
+        image = cv2.blur(image, rng.choice(((1, length), (length, 1))))
+    if rng.random() < 0.3:
+        shrink = 1 / log_uniform(rng, 1, softest)
+        image = cv2.resize(cv2.blur(image, (3, 3)) if shrink < 0.5 else image, None, fx=shrink, fy=shrink)
+    image = _retone(image, rng)
+    if rng.random() < 0.6:
+        bank = _noise()[rng.randrange(4096) :][: image.size if rng.random() < 0.4 else image.shape[0] * image.shape[1]]
+        noise = bank.reshape(*image.shape[:2], -1)
+        noise = noise if noise.size == image.size else cv2.merge([noise] * 3)
+        strength = log_uniform(rng, 0.02, 0.22) * (cv2.meanStdDev(image)[1].max() + 3) / 32
+        image = cv2.addWeighted(image, 1, noise, strength, -128 * strength)
+    if rng.random() < 0.2:
+        _, data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
+        image = np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
+    return cv2.resize(image, size)
+
+
+def _retone(image: np.ndarray, rng: random.Random) -> np.ndarray:
+    """Exposure, gamma, haze and a colour cast, as one look-up table."""
+    channels = 1 if image.ndim == 2 else 3
+    curve = np.minimum(LEVELS * log_uniform(rng, 0.8, 2.1 if rng.random() < 0.3 else 1.15), 1)
+    curve = curve ** math.exp(rng.triangular(-0.8, 0.8))
+    contrast = log_uniform(rng, 0.15, 1) if rng.random() < 0.4 else 1.0
+    # Haze flattens everything. Dim light does too, but the glints stay white.
+    curve = curve * contrast + (1 - contrast) * (rng.random() if rng.random() < 0.7 else LEVELS**30)
+    curve = np.repeat(curve, channels, 1)
+    if channels == 3 and rng.random() < 0.5:
+        curve = curve ** np.array([log_uniform(rng, 0.8, 1.25) for _ in range(3)], np.float32)
+        curve *= np.array([rng.uniform(0.65, 1) for _ in range(3)], np.float32)
+    return cv2.LUT(image, (curve * 255 + 0.5).astype(np.uint8)[None])
+
+
+@cache
+def _noise() -> np.ndarray:
+    return np.random.default_rng(0).normal(128, 32, 1 << 18).clip(0, 255).astype(np.uint8)

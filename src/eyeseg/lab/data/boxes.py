@@ -1,0 +1,105 @@
+"""Eye boxes for data sets that give only masks and rough eye centres."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from eyeseg.lab.data.example import Example, EyeLabel
+from eyeseg.patch import Box
+
+Trust = tuple[float, float, float]
+UNKNOWN: Trust = (0.0, 0.0, 0.0)
+WIDTH_PER_IRIS = 2.3  # a human eye is about 27 mm wide and its iris 11.7 mm
+WIDTH_PER_SPACING = 0.44  # and the two eyes are about 62 mm apart
+
+
+def blobs(mask: np.ndarray) -> list[np.ndarray]:
+    """Each connected region's (x, y) points, largest first."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    if not width:
+        return []
+    count, labels = cv2.connectedComponents(mask[y : y + height, x : x + width].astype(np.uint8))
+    found = [np.argwhere(labels == label)[:, ::-1] + (float(x), float(y)) for label in range(1, count)]
+    return sorted(found, key=len, reverse=True)
+
+
+def box_around(points: np.ndarray, roll: float | None = None) -> Box:
+    if roll is None:
+        (xx, xy), (_, yy) = np.cov(points.T, bias=True)
+        roll = math.atan2(2 * xy, xx - yy) / 2
+    axes = np.array([[math.cos(roll), math.sin(roll)], [-math.sin(roll), math.cos(roll)]])
+    local = points @ axes.T
+    low, high = local.min(0), local.max(0)
+    x, y = (low + high) / 2 @ axes
+    # In profile an eye is hardly wider than it is high.
+    return Box(x, y, float(((high - low + 1) * (1, 1.15)).max()), roll)
+
+
+def closeup_eye(regions: np.ndarray, trust: Trust, human: bool) -> EyeLabel | None:
+    openings, irises = blobs(regions[..., 0] > 127), blobs(regions[..., 1] > 127)
+    if not openings or not irises:
+        return None
+    box = box_around(openings[0])
+    if human:  # these frames often cut off the corners
+        box = replace(box, width=max(box.width, 0.9 * WIDTH_PER_IRIS * box_around(irises[0]).width))
+    return EyeLabel(box, trust, box_trust=0.5 if human else 1.0)
+
+
+def borrow_boxes(examples: list[Example]) -> list[Example]:
+    """Gives a close-up whose box has no width (a blink, say) the box of the most similar frame from its rig."""
+
+    def thumbnail(example: Example) -> np.ndarray:
+        small = cv2.resize(example.image[..., 0], (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+        return (small - small.mean()) / (small.std() + 1)
+
+    thumbnails = np.array([thumbnail(example) for example in examples])
+    rigs = np.array([f"{e.subject}{e.image.shape}" if e.eyes[0].box.width else "" for e in examples])
+    done = []
+    for example, small in zip(examples, thumbnails, strict=True):
+        if example.eyes[0].box.width:
+            done.append(example)
+        elif len(peers := np.flatnonzero(rigs == f"{example.subject}{example.image.shape}")):
+            box = examples[peers[np.argmax(thumbnails[peers] @ small)]].eyes[0].box
+            done.append(replace(example, eyes=(replace(example.eyes[0], box=box, box_trust=0.15),)))
+    return done
+
+
+def face_eyes(image: np.ndarray, regions: np.ndarray, trust: Trust, row: dict[str, str]) -> tuple[EyeLabel, ...]:
+    """The right and the left eye. Without rough centres in the row, the face is taken to be upright and frontal."""
+    openings = blobs(regions[..., 0] > 127)
+    if row.get("left_eye_x"):
+        centres = [np.array([float(row[f"{side}_eye_{axis}"]) for axis in "xy"]) for side in ("right", "left")]
+    elif len(openings) >= 2:
+        centres = sorted((points.mean(0) for points in openings[:2]), key=lambda centre: centre[0])
+    else:
+        return ()
+    spacing = math.dist(*centres)
+    usual_width = WIDTH_PER_SPACING * max(spacing, 0.31 * float(row.get("face_height") or 0))
+    frontal = spacing * WIDTH_PER_SPACING > 0.9 * usual_width
+    roll = math.atan2(*(centres[1] - centres[0])[::-1]) if spacing > usual_width else 0.0
+    eyes = []
+    for left, centre in enumerate(centres):
+        rough = EyeLabel(Box(centre[0], centre[1], usual_width, roll), UNKNOWN, 0.0, bool(left))
+        near = [p for p in openings if math.dist(p.mean(0), centre) < min(0.6 * usual_width, spacing / 2)]
+        if near:
+            box = box_around(near[0], roll)
+            xs, ys = near[0].astype(int).T
+            sure = regions[ys, xs, 0].mean() > 205 and (0.65 if frontal else 0.4) < box.width / usual_width < 1.5
+            eyes.append(replace(rough, box=box, region_trust=trust, box_trust=1.0) if sure else rough)
+        elif frontal and sum(map(len, openings)) < 0.1 * usual_width**2 and _looks_shut(image, rough.box):
+            eyes.append(replace(rough, region_trust=(0.5, 0.5, 0.5), box_trust=0.15))
+        else:
+            eyes.append(rough)
+    return tuple(eyes)
+
+
+def _looks_shut(image: np.ndarray, box: Box) -> bool:
+    """A labelling model also draws no opening on sunglasses and in blurred or dark pictures. This rules those out."""
+    size = (round(box.width), round(0.7 * box.width))
+    eye = cv2.getRectSubPix(image, size, (box.x, box.y))[..., 0]
+    cheek = cv2.getRectSubPix(image, size, (box.x, box.y + 1.3 * box.width))[..., 0]
+    across, along = (np.abs(slope).mean() for slope in np.gradient(eye.astype(float)))
+    sharpness = np.abs(np.diff(eye.astype(float), 2, axis=0)).mean() / (across + 1)
+    return bool(eye.mean() > max(60, 0.6 * cheek.mean()) and across > max(4, 1.6 * along) and sharpness > 0.55)

@@ -1,0 +1,117 @@
+"""Training samples for the segmenter: patches that are placed as roughly as the locator places them."""
+
+import math
+import random
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from eyeseg.lab.data.augment import as_infrared, degrade, frame_tightly, log_uniform
+from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.networks.segmenter import BLOCK_PX
+from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch
+
+Sample = dict[str, np.ndarray]
+BESIDE_THE_EYE = 0.12  # the share of patches from pictures of eyes that miss the eye on purpose
+
+
+def patch_sample(mix: Mix, rng: random.Random) -> Sample:
+    while True:
+        example = mix.draw(rng)
+        if example.regions is None or rng.random() < BESIDE_THE_EYE:
+            if sample := _without_eye(example, rng):
+                return sample
+        elif example.eyes[index := rng.randrange(len(example.eyes))].box_trust:
+            return _with_eye(example, index, rng)
+
+
+def _with_eye(example: Example, index: int, rng: random.Random) -> Sample:
+    if rng.random() < (0.12 if example.kind == "face" else 0.35):
+        example = frame_tightly(example, example.eyes[index].box, rng, reach=1.2)
+    assert example.regions is not None
+    eye = example.eyes[index]
+    box = eye.box.within(example.image.shape)
+    slack = 2.2 if rng.random() < 0.25 else 1.0
+    along, across, size, turn = (slack * rng.triangular(-limit, limit) for limit in (0.12, 0.12, 0.2, 0.3))
+    if rng.random() < (0.3 if example.kind == "mouse" else 0.04):
+        turn = rng.uniform(-math.pi, math.pi)
+    elif rng.random() < (0.06 if example.kind == "face" else 0.25):
+        turn += math.pi
+    view = replace(box.moved(along, across, size, 1, 0), roll=box.roll + turn)
+    image, regions = cut_patch(example.image, view), cut_patch(example.regions, view)
+    offset, trust = np.array(view.offset_to(box)), eye.region_trust
+    if rng.random() < 0.5:
+        image, regions, offset = cv2.flip(image, 1), cv2.flip(regions, 1), offset * (-1, 1, 1, 1, -1)
+    if example.kind == "face" and trust[2] and rng.random() < 0.15:
+        image, trust = as_infrared(image, regions, rng), (trust[0], trust[1], 1.0)
+    image = _camera(image, rng, grey=0.85 if cv2.norm(image[::8, ::8, 0], image[::8, ::8, 2]) < 1 else 0.12, box=box)
+    return _sample(image, regions, trust, offset, eye.box_trust, present=True)
+
+
+def _without_eye(example: Example, rng: random.Random) -> Sample | None:
+    view = _decoy(example, rng).within(example.image.shape)
+    if any(view.distance(eye.box) < 0.6 and view.width > 0.42 * eye.box.width for eye in example.eyes):
+        return None
+    image = cut_patch(example.image, view)
+    regions = np.zeros((PATCH_HEIGHT, PATCH_WIDTH, 3), np.uint8)
+    # A neighbouring eye may reach into the patch, so only a scene's regions are known to be empty.
+    trust = (0.0, 0.0, 0.0) if example.eyes else (0.2, 0.2, 0.2)
+    return _sample(_camera(image, rng, 0.4, view), regions, trust, np.zeros(5), 0, present=False)
+
+
+def _decoy(example: Example, rng: random.Random) -> Box:
+    """A place that may pass for an eye, above all a shut one: a brow, a nostril, a mouth, a part of an eye."""
+    if not example.eyes:
+        return _dark_spot(example.image, log_uniform(rng, 10, 150), rng)
+    eye, choice = rng.choice(example.eyes).box, rng.random()
+    if choice < (0.7 if example.kind == "mouse" else 0.3):
+        return _dark_spot(example.image, eye.width * log_uniform(rng, 0.25, 1.5), rng)
+    if example.kind != "face":
+        along, across, size = rng.uniform(-0.7, 0.7), rng.triangular(-1, 0.8), rng.uniform(-1.8, -0.3)
+    elif choice < 0.55:
+        along, across, size = rng.triangular(-0.4, 0.4), rng.triangular(-1.1, -0.55), rng.uniform(-0.5, 0.5)
+    else:
+        right, left = (label.box for label in example.eyes)
+        eye = Box((right.x + left.x) / 2, (right.y + left.y) / 2, max(right.width, left.width), eye.roll)
+        along, across, size = rng.triangular(-0.7, 0.7), rng.triangular(1.1, 3.2), rng.uniform(-0.7, 0.9)
+    return replace(eye.moved(along, across, size, 1, 0), roll=eye.roll + rng.triangular(-0.5, 0.5))
+
+
+def _dark_spot(image: np.ndarray, width: float, rng: random.Random) -> Box:
+    """One of the places that are darkest against their surroundings, at this size."""
+    cell = max(width / 2.5, len(image) / 60)
+    rows, columns = (max(round(side / cell), 2) for side in image.shape[:2])
+    small = cv2.resize(cv2.resize(image, (2 * columns, 2 * rows))[..., 1], (columns, rows))
+    ranked = np.argsort(-cv2.Laplacian(small, cv2.CV_32F, ksize=3), axis=None, kind="stable")
+    row, column = divmod(int(ranked[int(len(ranked) * rng.random() ** 6)]), columns)
+    x, y = (column + rng.random()) * image.shape[1] / columns, (row + rng.random()) * len(image) / rows
+    return Box(x, y, width, rng.triangular(-1.6, 1.6))
+
+
+def _camera(image: np.ndarray, rng: random.Random, grey: float, box: Box) -> np.ndarray:
+    softest = min(max(box.width / 24, 1.2), 4)  # an eye that is small in its picture is soft already
+    if rng.random() < grey:
+        return cv2.cvtColor(degrade(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), rng, softest), cv2.COLOR_GRAY2RGB)
+    return degrade(image, rng, softest)
+
+
+def _sample(
+    image: np.ndarray,
+    regions: np.ndarray,
+    trust: tuple[float, ...],
+    offset: np.ndarray,
+    box_trust: float,
+    present: bool,
+) -> Sample:
+    rows, columns = PATCH_HEIGHT // BLOCK_PX, PATCH_WIDTH // BLOCK_PX
+    blocks = regions.reshape(rows, BLOCK_PX, columns, BLOCK_PX, 3).transpose(0, 2, 4, 1, 3)
+    return {
+        "image": image,
+        "regions": blocks.reshape(rows, columns, -1),
+        "region_trust": np.array(trust, np.float32),
+        "offset": offset.astype(np.float32),
+        "box_trust": np.array(box_trust, np.float32),
+        "present": np.array(present, np.float32),
+    }

@@ -1,0 +1,38 @@
+"""Layers that ONNX Runtime fuses into single convolutions."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def standardise(images: Tensor) -> Tensor:
+    """Takes out each picture's exposure, contrast and colour cast, and moves the channels first."""
+    planes = images.permute(0, 3, 1, 2).float()
+    planes = planes - planes.mean((2, 3), keepdim=True)
+    return planes * (1 / (planes.abs().mean((2, 3), keepdim=True).mean(1, keepdim=True) + 1))
+
+
+def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, padding=(kernel - stride + 1) // 2, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.norm = nn.BatchNorm2d(width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(x + self.norm(self.conv(x)))
+
+
+class Up(nn.Module):
+    """Doubles the coarse features' size and merges them into the finer ones."""
+
+    def __init__(self, coarse: int, fine: int) -> None:
+        super().__init__()
+        self.narrow = nn.Conv2d(coarse, fine, 1)
+        self.merge = conv(fine, fine)
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        return self.merge(F.interpolate(self.narrow(coarse), scale_factor=2.0) + fine)

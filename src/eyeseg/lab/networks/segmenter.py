@@ -1,0 +1,44 @@
+"""The segmenter: a small U-net on one eye's patch."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from eyeseg.lab.networks.layers import Residual, Up, conv, standardise
+from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH
+
+BLOCK_PX = 4
+
+
+class Segmenter(nn.Module):
+    """Returns logits of the nested opening, iris and pupil, and six numbers about the whole patch.
+
+    They are the logit that it shows an eye, and that eye's box as `Box.offset_to` gives it.
+    In training the logits stay in blocks, as `pixel_unshuffle` packs them, since the loss is far faster on those.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(
+            [
+                nn.Sequential(conv(3, 32, kernel=6, stride=4), Residual(32)),
+                nn.Sequential(conv(32, 48, stride=2), Residual(48)),
+                nn.Sequential(conv(48, 64, stride=2), Residual(64), Residual(64)),
+                nn.Sequential(conv(64, 80, stride=2), Residual(80)),
+            ]
+        )
+        self.up = nn.ModuleList([Up(80, 64), Up(64, 48), Up(48, 32)])
+        self.regions = nn.Conv2d(32, 3 * BLOCK_PX**2, 1)
+        cells = (PATCH_HEIGHT // 32) * (PATCH_WIDTH // 32)
+        self.summary = nn.Sequential(conv(80, 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
+        self.eye = nn.Linear(64, 6)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        x, skips = standardise(images), []
+        for stage in self.down:
+            x = stage(x)
+            skips.append(x)
+        eye = self.eye(self.summary(skips.pop()))
+        for stage in self.up:
+            x = stage(x, skips.pop())
+        blocks = self.regions(x)
+        return blocks if self.training else F.pixel_shuffle(blocks, BLOCK_PX), eye
