@@ -1,0 +1,3 @@
+from eyeseg.cli import app
+
+app(prog_name="eyeseg")

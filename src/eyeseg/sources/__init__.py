@@ -1,0 +1,1 @@
+"""Pictures, videos and arrays become frames with times."""

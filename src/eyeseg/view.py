@@ -1,0 +1,48 @@
+"""Runs the segmenter on one eye's patch, and moves the patch until the eye sits well in it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from eyeseg.model import Network
+from eyeseg.patch import Box, cut_patch
+
+MAX_PASSES = 3
+HOPELESS_LOGIT = -3.0
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    box: Box  # where the patch was cut
+    patch: np.ndarray  # grey or RGB, as the frame is
+    logits: np.ndarray  # opening, iris and pupil
+    present: float  # the logit that the patch shows an eye
+    eye_box: Box  # where the segmenter puts the eye
+
+    @property
+    def misfit(self) -> float:
+        """How far off the patch is. Up to 1 is the range that the segmenter has mostly trained on."""
+        box, eye = self.box, self.eye_box
+        turn = abs(math.remainder(eye.roll - box.roll, math.pi))
+        return max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
+
+
+def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
+    for _ in range(MAX_PASSES):
+        view = _look_once(image, box, segmenter)
+        if view.misfit <= 1 or view.present < HOPELESS_LOGIT:
+            break
+        box = view.eye_box
+    return view
+
+
+def _look_once(image: np.ndarray, box: Box, segmenter: Network) -> View:
+    patch = cut_patch(image, box)
+    logits, summary = segmenter(patch if patch.ndim == 3 else cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB))
+    present, *offset = summary.tolist()
+    eye_box = box.moved(*offset).within(image.shape)
+    if math.hypot(*offset[3:]) < 0.5:  # a round eye has no clear axis
+        eye_box = replace(eye_box, roll=box.roll)
+    return View(box, patch, logits, present, eye_box)
