@@ -1,36 +1,48 @@
-"""Says which eyes share a face, and their sides."""
+"""Says which eyes share a face, and their sides: the person's own, in a picture that is not mirrored."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 
-from eyeseg.result import Side
-from eyeseg.search import Sighting
-
-Face = dict[Side, int]  # indices of sightings
+from eyeseg.locate import Proposal
+from eyeseg.sighting import Sighting
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 SURE_LOGIT = 2.0
-LONE_EYE_SHARE = 0.2  # of the frame's long side. A larger eye without a partner is a close-up, of unknown side.
+MIN_SPACING = 1.5  # eye widths; any nearer, and the other eye is behind the nose
 
 
-def group_faces(found: list[Sighting], long_side: int) -> list[Face]:
-    """Sides are the person's own, in a picture that is not mirrored."""
-    faces: list[Face] = []
-    free = set(range(len(found)))
-    costs = sorted((_mismatch(found[a], found[b]), a, b) for a, b in combinations(range(len(found)), 2))
-    for cost, a, b in costs:
-        if cost < MAX_MISMATCH and {a, b} <= free:
-            free -= {a, b}
-            faces.append({"left": a, "right": b} if _is_left(found[a], found[b]) else {"left": b, "right": a})
-    for index in free:
-        proposal = found[index].proposal
-        if min(proposal.in_face, abs(proposal.left)) > SURE_LOGIT and proposal.box.width < LONE_EYE_SHARE * long_side:
-            faces.append({"left" if proposal.left > 0 else "right": index})
-    return sorted(faces, key=lambda face: min(face.values()))
+def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], list[Sighting]]:
+    """The pairs as (right, left), and the eyes without a partner."""
+    pairs = []
+    free = dict(enumerate(found))
+    costs = ((_mismatch(found[a], found[b]), a, b) for a, b in combinations(free, 2))
+    for _, a, b in sorted(cost for cost in costs if cost[0] < MAX_MISMATCH):
+        if a in free and b in free:
+            right, left = (free.pop(b), free.pop(a)) if _is_left(found[a], found[b]) else (free.pop(a), free.pop(b))
+            pairs.append((replace(right, side="right"), replace(left, side="left")))
+    return pairs, list(free.values())
+
+
+def with_side(seen: Sighting) -> Sighting:
+    """An eye without a partner has a side only if the locator is sure that it sees the face around it."""
+    if min(seen.proposal.in_face, abs(seen.proposal.left)) < SURE_LOGIT:
+        return seen
+    return replace(seen, side="left" if seen.proposal.left > 0 else "right")
+
+
+def expected_partner(seen: Sighting, logit: float) -> Proposal | None:
+    """Where the face's other eye should be."""
+    box, proposal = seen.box, seen.proposal
+    if proposal.in_face < 0 or abs(proposal.partner) < MIN_SPACING:
+        return None
+    offset = proposal.partner * proposal.box.width
+    other = replace(box, x=box.x + offset.real, y=box.y + offset.imag)
+    return Proposal(other, logit, proposal.in_face, -proposal.left, -proposal.partner)
 
 
 def _gap(first: Sighting, second: Sighting) -> complex:
-    return complex(second.view.eye_box.x - first.view.eye_box.x, second.view.eye_box.y - first.view.eye_box.y)
+    return complex(second.box.x - first.box.x, second.box.y - first.box.y)
 
 
 def _mismatch(first: Sighting, second: Sighting) -> float:

@@ -33,14 +33,14 @@ def cell_box(row: int, column: int, width: float) -> Box:
     return Box((column + 0.5) * CELL_PX - 0.5, (row + 0.5) * CELL_PX - 0.5, width)
 
 
-def propose(image: np.ndarray, locator: Network) -> Iterator[tuple[float, list[Proposal]]]:
-    """For each level, coarse to fine: its scale, and its proposals, best first. Levels are computed as asked for."""
+def propose(image: np.ndarray, locator: Network) -> Iterator[tuple[int, list[Proposal]]]:
+    """For each level, coarse to fine: its long side, and its proposals, best first. Each is computed on demand."""
     long_side = max(image.shape[:2])
     for level_px in LEVELS_PX:
         if level_px > max(2.4 * long_side, LEVELS_PX[0]):
             return
         scale = min(level_px / long_side, max(1.5, LEVELS_PX[0] / long_side))
-        yield scale, _proposals(image, scale, locator)
+        yield level_px, _proposals(image, scale, locator)
 
 
 def _proposals(image: np.ndarray, scale: float, locator: Network) -> list[Proposal]:

@@ -44,6 +44,10 @@ class Box:
         """Between the middles, in widths of the larger eye."""
         return math.hypot(self.x - other.x, self.y - other.y) / max(self.width, other.width)
 
+    def is_like(self, other: "Box") -> bool:
+        """Whether both describe the same eye about equally well."""
+        return self.distance(other) < 0.3 and abs(math.log(self.width / other.width)) < 0.4
+
     def offset_to(self, other: "Box") -> tuple[float, float, float, float, float]:
         """Another box as the networks express it. The roll is doubled, as an eye's axis has no direction."""
         cos, sin = math.cos(self.roll), math.sin(self.roll)

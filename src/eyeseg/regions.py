@@ -1,5 +1,6 @@
 """An eye's regions, kept small in its patch and drawn at the frame's size on demand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -14,9 +15,9 @@ PATCH_CORNERS = np.array([[0, 0, 1], [PATCH_WIDTH, 0, 1], [0, PATCH_HEIGHT, 1], 
 class Regions:
     box: Box
     logits: np.ndarray  # (3, height, width) of the patch
-    kept: tuple[np.ndarray, ...]  # the pixels accepted as opening, then iris, then pupil, as far as they are reported
+    kept: tuple[np.ndarray, ...]  # the pixels accepted as opening, then as iris, as far as there are any
 
-    def paint(self, mask: np.ndarray) -> None:
+    def paint(self, mask: np.ndarray, pupil_radii: Callable[[np.ndarray], np.ndarray] | None) -> None:
         """Raises the frame's mask to this eye's classes. Logits are interpolated, so edges stay smooth at any size."""
         to_frame = patch_to_frame(self.box)
         corners = to_frame @ PATCH_CORNERS
@@ -33,3 +34,7 @@ class Regions:
             level = np.where(core, np.maximum(logits, 1), np.where(near, logits, np.minimum(logits, -1)))
             inside &= cv2.warpAffine(level, to_frame, window.shape[::-1], borderValue=(-1,)) > 0
             np.maximum(window, inside * np.uint8(number), out=window)
+        if pupil_radii:  # the pupil's class is the visible part of its ellipse, so that mask and table agree
+            rows, columns = inside.nonzero()
+            pupil = pupil_radii((columns + left) + 1j * (rows + top)) <= 1
+            window[rows[pupil], columns[pupil]] = 3

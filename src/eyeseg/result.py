@@ -1,5 +1,6 @@
 """What eyeseg returns. Pixel (0, 0) is the centre of the top-left pixel; x runs right and y down."""
 
+import cmath
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,8 +28,13 @@ class Ellipse:
 
     def points(self, unit: np.ndarray) -> np.ndarray:
         """Maps points of the unit disc onto the ellipse. Both are complex numbers, x + iy."""
-        turn = complex(math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))) / 2
+        turn = cmath.rect(0.5, math.radians(self.angle))
         return unit.real * (self.major * turn) + unit.imag * (self.minor * turn * 1j) + complex(self.x, self.y)
+
+    def radii(self, points: np.ndarray) -> np.ndarray:
+        """For complex points: 0 at the centre, and 1 on the outline."""
+        local = (points - complex(self.x, self.y)) * cmath.rect(2, -math.radians(self.angle))
+        return np.hypot(local.real / self.major, local.imag / self.minor)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,5 +79,5 @@ class Result:
         """Class numbers at the picture's size: 0 background, 1 sclera, 2 iris, 3 pupil."""
         mask = np.zeros(self.shape, np.uint8)
         for eye in self.eyes:
-            eye.regions.paint(mask)
+            eye.regions.paint(mask, eye.pupil.radii if eye.pupil else None)
         return mask

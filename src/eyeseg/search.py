@@ -1,33 +1,32 @@
 """Finds the eyes of a frame: the locator proposes, and the segmenter confirms."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from eyeseg.locate import LEVELS_PX, Proposal, propose
+from eyeseg.faces import expected_partner, pair_up, with_side
+from eyeseg.locate import MIN_LOGIT, Proposal, propose
 from eyeseg.model import Model
 from eyeseg.patch import Box
-from eyeseg.view import View, look
+from eyeseg.sighting import Sighting
+from eyeseg.view import look
 
 Roi = tuple[int, int, int, int]
 
-MIN_EVIDENCE = 3.0  # the sum of both networks' logits; chosen on the held-out subjects and scenes of the training data
+# Thresholds on `Sighting.evidence`, chosen on the held-out subjects and scenes of the training data.
+MIN_EVIDENCE = 1.0
+PAIR_EVIDENCE = 4.0  # the mean of a face's two eyes
+LONE_EVIDENCE = 2.0  # for a close-up. A smaller eye needs more, as there are more places to see one by chance.
+SMALLNESS_COST = 2.5
 SURE_EVIDENCE = 6.0
+OUTCLASSED = 4.0  # a lone eye with this much less than the frame's best is a fold, a nostril or an ear
+
 SAME_EYE = 0.75  # eyes' middles are never closer than this, in eye widths
 MIN_EYE_PX = 5
-CLOSE_UP_SHARE = 0.22  # of the frame's long side
-MAX_PROPOSALS = 500  # in one level
-
-
-@dataclass(frozen=True, slots=True)
-class Sighting:
-    proposal: Proposal
-    view: View
-
-    @property
-    def evidence(self) -> float:
-        return self.proposal.logit + self.view.present
+CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
+USUAL_LEVEL_PX = 320
+ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
 
 def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bool = True) -> list[Sighting]:
@@ -36,50 +35,53 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
     window = image[y : y + height, x : x + width]
     long_side = max(window.shape[:2])
     found: list[Sighting] = []
-    for level_px, (scale, proposals) in zip(LEVELS_PX, propose(window, model.locator), strict=False):
-        for proposal in proposals[:MAX_PROPOSALS]:
+    for level_px, proposals in propose(window, model.locator):
+        for proposal in proposals:
             box = replace(proposal.box, x=proposal.box.x + x, y=proposal.box.y + y)
             found = _consider(found, replace(proposal, box=box), image, model)
-        narrowest = min((seen.view.box.width for seen in found if seen.evidence > SURE_EVIDENCE), default=0)
-        if level_px >= 144 and narrowest > CLOSE_UP_SHARE * long_side:
+        share = min((seen.box.width / long_side for seen in found if seen.evidence > SURE_EVIDENCE), default=0)
+        if share > CLOSE_UP_SHARE and level_px >= USUAL_LEVEL_PX / 3:
             break
-        # Eyes that are barely large enough for this level suggest smaller ones, as in a group photo.
-        if level_px >= 320 and (not thorough or narrowest * scale > 9):
+        if level_px >= USUAL_LEVEL_PX and (not thorough or share * level_px > ROOMY_PX):
             break
-    for seen in found:
-        if seen.proposal.in_face > 1 and (other := _partner_of(seen)):
-            inside = x <= other.box.x < x + window.shape[1] and y <= other.box.y < y + window.shape[0]
-            if inside and all(other.box.distance(rival.view.box) > 1 for rival in found):
-                found = _consider(found, other, image, model)
+    for seen in pair_up(found)[1]:
+        other = expected_partner(seen, MIN_LOGIT)
+        if other and 0 <= other.box.x - x < window.shape[1] and 0 <= other.box.y - y < window.shape[0]:
+            found = _consider(found, other, image, model)
     if roi and not found:  # the user says that an eye is here
         box = Box(x + (window.shape[1] - 1) / 2, y + (window.shape[0] - 1) / 2, 0.8 * long_side)
-        found = _consider(found, Proposal(box, MIN_EVIDENCE), image, model)
-    return sorted(found, key=lambda seen: seen.view.box.x)
+        found = _consider(found, Proposal(box, LONE_EVIDENCE), image, model)
+    return _accepted(found, long_side)
 
 
 def _consider(found: list[Sighting], proposal: Proposal, image: np.ndarray, model: Model) -> list[Sighting]:
     """The sightings, with this proposal if it is confirmed and no better one has its place."""
     for index, seen in enumerate(found):
-        box = seen.view.eye_box
-        if box.distance(proposal.box) < 0.3 and abs(math.log(box.width / proposal.box.width)) < 0.4:
-            # The same eye at a finer level, which knows more about its face.
-            better = replace(proposal, logit=max(proposal.logit, seen.proposal.logit))
-            keep = seen.proposal.in_face > proposal.in_face
-            merged = replace(seen.proposal, logit=better.logit) if keep else better
+        if seen.box.is_like(proposal.box):  # the same eye at a finer level, which sees less of its face
+            wiser = max(seen.proposal, proposal, key=lambda one: one.in_face)
+            merged = replace(wiser, logit=max(proposal.logit, seen.proposal.logit))
             return [*found[:index], Sighting(merged, seen.view), *found[index + 1 :]]
     new = Sighting(proposal, look(image, proposal.box, model.segmenter))
-    if new.evidence < MIN_EVIDENCE or new.view.present < 0 or new.view.box.width < MIN_EYE_PX:
+    if new.evidence < MIN_EVIDENCE or new.view.present < 0 or new.box.width < MIN_EYE_PX:
         return found
-    rivals = [seen for seen in found if seen.view.eye_box.distance(new.view.eye_box) < SAME_EYE]
-    if any(rival.evidence >= new.evidence for rival in rivals):
+    apart = [seen.box.distance(new.box) >= SAME_EYE for seen in found]
+    if any(_rank(seen) >= _rank(new) for seen, far in zip(found, apart, strict=True) if not far):
         return found
-    return [seen for seen in found if not any(seen is rival for rival in rivals)] + [new]
+    return [seen for seen, far in zip(found, apart, strict=True) if far] + [new]
 
 
-def _partner_of(seen: Sighting) -> Proposal | None:
-    """Where the face's other eye should be, in case the locator missed it."""
-    box, offset = seen.view.box, seen.proposal.partner
-    if abs(offset) < 1.5:
-        return None
-    other = replace(box, x=box.x + offset.real * box.width, y=box.y + offset.imag * box.width)
-    return Proposal(other, -1.5, seen.proposal.in_face, -seen.proposal.left, -offset)
+def _rank(seen: Sighting) -> float:
+    """Of two eyes in one place the larger has the edge, since the smaller is often its pupil."""
+    return seen.evidence + SMALLNESS_COST * math.log(seen.box.width)
+
+
+def _accepted(found: list[Sighting], long_side: int) -> list[Sighting]:
+    pairs, lone = pair_up(found)
+    groups: list[tuple[Sighting, ...]] = [p for p in pairs if p[0].evidence + p[1].evidence > 2 * PAIR_EVIDENCE]
+    best = max((seen.evidence for seen in found), default=0)
+    for seen in lone:
+        smallness = max(math.log(CLOSE_UP_SHARE * long_side / seen.box.width), 0)
+        if seen.evidence > max(LONE_EVIDENCE + SMALLNESS_COST * smallness, min(best - OUTCLASSED, SURE_EVIDENCE + 2)):
+            groups.append((with_side(seen) if smallness else seen,))
+    numbered = (replace(seen, face=face) if seen.side else seen for face, group in enumerate(groups) for seen in group)
+    return sorted(numbered, key=lambda seen: seen.box.x)

@@ -1,23 +1,24 @@
 """Follows eyes from frame to frame. A still picture is a recording of one frame."""
 
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 
-from eyeseg.faces import group_faces
 from eyeseg.measure import measure
 from eyeseg.model import Model
 from eyeseg.patch import Box
 from eyeseg.result import Result, Side
-from eyeseg.search import SAME_EYE, Roi, Sighting, search
+from eyeseg.search import SAME_EYE, Roi, search
+from eyeseg.sighting import Sighting
 from eyeseg.view import View, look
 
 SEARCH_EVERY = 30  # frames
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
 MEMORY_FRAMES = 60  # the same, where frames have no times
 MAX_JUMP = 2.5  # eye widths that an eye may have moved while it was hidden
-KEEP_LOGIT = 0.0
+KEEP_LOGIT = 0.0  # of the segmenter, to go on following an eye
+SURE_LOGIT = 3.0  # the same, when a fresh search does not find that eye
 SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
 OTHER_SIDE: dict[Side, Side] = {"left": "right", "right": "left"}
 
@@ -39,7 +40,6 @@ class Hints:
 
 @dataclass
 class Track:
-    number: int
     box: Box
     last_frame: int = 0
     last_time_s: float | None = None
@@ -64,7 +64,7 @@ class Tracker:
         if afresh or not views or len(views) < len(self._tracks):
             lost_px = min((track.box.width for track in self._tracks.values()), default=max(shape))
             found = search(image, self._model, self._hints.roi, thorough=afresh or lost_px < 0.025 * max(shape))
-            self._adopt(found, views, max(shape))
+            views = self._adopt(found, views, SURE_LOGIT if afresh else KEEP_LOGIT)
         eyes = []
         for number, view in sorted(views.items()):
             track = self._tracks[number]
@@ -96,38 +96,44 @@ class Tracker:
         roi = self._hints.roi
         return not roi or (0 <= box.x - roi[0] < roi[2] and 0 <= box.y - roi[1] < roi[3])
 
-    def _adopt(self, found: list[Sighting], views: dict[int, View], long_side: int) -> None:
-        """Gives each sighting its old track or a new one, and puts its view in `views`."""
-        faces = group_faces(found, long_side if not self._hints.roi else 0)
-        sides = {index: side for face in faces for side, index in face.items()}
-        owners: dict[int, Track] = {}
+    def _adopt(self, found: list[Sighting], followed: dict[int, View], keep_logit: float) -> dict[int, View]:
+        """The frame's views by track: every sighting, and the followed eyes that the search missed."""
+        numbers = self._match(found, followed)
+        views = {
+            number: view
+            for number, view in followed.items()
+            if view.present > keep_logit and all(view.eye_box.distance(seen.box) >= SAME_EYE for seen in found)
+        }
+        for index, seen in enumerate(found):
+            number = numbers[index] = numbers[index] if index in numbers else next(self._numbers)
+            self._tracks.setdefault(number, Track(seen.box))
+            steady = number in followed and followed[number].eye_box.is_like(seen.box)
+            views[number] = followed[number] if steady else seen.view
+        for face in dict.fromkeys(seen.face for seen in found if seen.face is not None):
+            members = [(self._tracks[numbers[i]], seen) for i, seen in enumerate(found) if seen.face == face]
+            known = [track.face for track, _ in members if track.face is not None]
+            if len(members) == 2 or not known:  # one eye alone is too little to change a side
+                face_number = known[0] if known else next(self._faces)
+                for track, seen in members:
+                    track.face, track.side = face_number, seen.side
+        return views
+
+    def _match(self, found: list[Sighting], followed: dict[int, View]) -> dict[int, int]:
+        """Track numbers by sighting, nearest first. Eyes that are in view come before hidden ones."""
         pairs = []
-        for index, seen in enumerate(found):
-            for number, track in self._tracks.items():
-                distance = seen.view.eye_box.distance(views[number].eye_box if number in views else track.box)
-                same_side = track.side is not None and track.side == sides.get(index)
-                if distance < (SAME_EYE if number in views else MAX_JUMP) and (
-                    number in views or same_side or not (track.side and index in sides)
-                ):
-                    pairs.append((number not in views, distance, index, number))
-        taken = set()
+        for (index, seen), (number, track) in product(enumerate(found), self._tracks.items()):
+            if number in followed:
+                distance, reach = seen.box.distance(followed[number].eye_box), SAME_EYE
+            else:
+                opposite = track.side and seen.side and track.side != seen.side
+                distance, reach = seen.box.distance(track.box), 0 if opposite else MAX_JUMP
+            if distance < reach:
+                pairs.append((number not in followed, distance, index, number))
+        numbers: dict[int, int] = {}
         for *_, index, number in sorted(pairs):
-            if index not in owners and number not in taken:
-                owners[index] = self._tracks[number]
-                taken.add(number)
-        for index, seen in enumerate(found):
-            if index not in owners:
-                number = next(self._numbers)
-                owners[index] = self._tracks[number] = Track(number, seen.view.box)
-            followed = views.get(owners[index].number)
-            if followed is None or followed.present < seen.view.present - 2:
-                views[owners[index].number] = seen.view
-        for face in faces:
-            known = [owners[index].face for index in face.values() if owners[index].face is not None]
-            face_number = known[0] if known else next(self._faces)
-            for side, index in face.items():
-                if len(face) == 2 or owners[index].side is None:
-                    owners[index].face, owners[index].side = face_number, side
+            if index not in numbers and number not in numbers.values():
+                numbers[index] = number
+        return numbers
 
 
 class RoiError(ValueError):

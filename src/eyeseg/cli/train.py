@@ -29,6 +29,7 @@ def train(
 
         from eyeseg.lab import export, recipes
         from eyeseg.lab import train as trainer
+        from eyeseg.lab.data.mix import Mix
     except ModuleNotFoundError as error:
         complain(f"training needs {error.name}. In eyeseg's source folder, run: pip install '.[train]'")
         raise typer.Exit(2) from error
@@ -48,16 +49,17 @@ def train(
         if (out / f"{recipe}.onnx").exists() and not checkpoint.exists():
             raise InputError(out / f"{recipe}.onnx", "exists already. Train into another folder")
         out.mkdir(parents=True, exist_ok=True)
+        mix = Mix(data, plan.data_sets, plan.renders, device)
         with progress_bar() as bar:
             task = bar.add_task(recipe, total=plan.steps)
-            for step, terms in trainer.train(plan, network, data, checkpoint, compiled):
+            for step, terms in trainer.train(plan, network, mix, checkpoint, compiled):
                 bar.update(task, completed=step)
                 losses.append(terms)
                 if step % REPORT_STEPS == 0:
                     means = (f"{name} {sum(loss[name] for loss in losses) / len(losses):.3f}" for name in terms)
                     say(f"step {step}: {', '.join(means)}")
                     losses.clear()
-        export.export(plan, network, out)
+        export.export(plan, network, mix, out)
     except (InputError, OSError) as error:
         complain(error)
         raise typer.Exit(1) from error

@@ -3,18 +3,23 @@
 import hashlib
 import json
 import logging
+import random
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import nn
 
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.quantise import quantise
 from eyeseg.lab.recipes import Recipe
 from eyeseg.locate import CHANNELS, TILE_PX
 from eyeseg.model import FORMAT_VERSION
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
 
+CALIBRATION_SAMPLES = 256
 INTERFACES: dict[str, dict[str, object]] = {
     "locator": {"input": "frame", "colour": "grey", "output": "cells", "channels": CHANNELS},
     "segmenter": {
@@ -27,24 +32,33 @@ INTERFACES: dict[str, dict[str, object]] = {
 }
 
 
-def export(recipe: Recipe, network: nn.Module, folder: Path) -> None:
-    path = folder / f"{recipe.name}.onnx"
-    network = network.cpu().eval()
-    save_file(
-        {key: value.contiguous() for key, value in network.state_dict().items()}, path.with_suffix(".safetensors")
-    )
+def to_onnx(recipe: Recipe, network: nn.Module, path: Path) -> None:
     if recipe.name == "locator":
         example = torch.zeros(1, TILE_PX, TILE_PX, 1, dtype=torch.uint8)
         free = ({1: 16 * torch.export.Dim("rows", min=2), 2: 16 * torch.export.Dim("columns", min=2)},)
     else:
         example, free = torch.zeros(1, PATCH_HEIGHT, PATCH_WIDTH, 3, dtype=torch.uint8), None
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns that torchvision is absent
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(network, (example,), dynamic_shapes=free, opset_version=18, verbose=False)
+        program = torch.onnx.export(network.eval(), (example,), dynamic_shapes=free, opset_version=18, verbose=False)
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of the machine that trained
     program.save(path)
+
+
+def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
+    path = folder / f"{recipe.name}.onnx"
+    state = {key: value.contiguous() for key, value in network.cpu().state_dict().items()}
+    path.with_suffix(".safetensors").write_bytes(save(state))
+    mix.seek(0)
+    rng = random.Random(recipe.seed)
+    logging.disable(logging.WARNING)  # both exporters advise on things that do not apply here
+    try:
+        with TemporaryDirectory() as scratch:
+            to_onnx(recipe, network, exact := Path(scratch) / path.name)
+            quantise(exact, path, (recipe.sample(mix, rng)["image"] for _ in range(CALIBRATION_SAMPLES)))
+    finally:
+        logging.disable(logging.NOTSET)
     entry = {
         "format_version": FORMAT_VERSION,
         "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),

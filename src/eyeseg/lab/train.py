@@ -25,13 +25,12 @@ def new_network(recipe: Recipe, device: str = "cpu") -> nn.Module:
 
 
 def train(
-    recipe: Recipe, network: nn.Module, data: Path, checkpoint: Path, compiled: bool = False
+    recipe: Recipe, network: nn.Module, mix: Mix, checkpoint: Path, compiled: bool = False
 ) -> Iterator[tuple[int, dict[str, float]]]:
     """Trains in place, from the checkpoint if there is one. Yields each step's number and losses."""
     device = next(network.parameters()).device
     optimiser = Optimiser(network)
     start = _restore(checkpoint, recipe, network, optimiser) if checkpoint.exists() else 0
-    mix = Mix(data, recipe.data_sets, recipe.renders, str(device))
     # Without the processor's own support, 16-bit arithmetic is emulated and slower.
     narrow = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
     # Only the loss: compiled whole, PyTorch 2.13 on a CPU gives the upsampled features no gradient, silently.

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from eyeseg.measure.edges import edge_of, lookup
-from eyeseg.measure.ellipse import fit_ellipse
 from eyeseg.result import Ellipse
 
 # A sunflower's seeds fill the unit disc evenly.
@@ -25,21 +25,16 @@ class Disc:
         return 1 - self.visible - self.out_of_frame
 
 
-def fit_disc(
-    blob: np.ndarray,
-    logits: np.ndarray,
-    clear: np.ndarray,
-    zones: np.ndarray,
-    stiffness: float,
-    like: Ellipse | None = None,
-) -> Disc | None:
-    """`clear` marks pixels that are well away from the lids. `zones` is 0 out of frame, 1 on skin, 2 in the opening."""
+def free_edge(blob: np.ndarray, logits: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """The points of a region's outline that are not lid. `clear` marks the pixels well away from the lids."""
     edge = edge_of(blob, logits)
-    points = edge.points[edge.true & clear.view(bool).take(edge.outer)]
-    if not (ellipse := fit_ellipse(points, stiffness, like)):
-        return None
+    return edge.points[edge.true & clear.view(bool).take(edge.outer)]
+
+
+def disc_of(ellipse: Ellipse, edge_points: int, blob: np.ndarray, zones: np.ndarray) -> Disc:
+    """`zones` is 0 out of frame, 1 on skin, and 2 in the opening."""
     out_of_frame, _, visible = (np.bincount(lookup(zones, ellipse.points(SEEDS)), minlength=3) / len(SEEDS)).tolist()
-    areas = np.count_nonzero(blob), visible * np.pi / 4 * ellipse.major * ellipse.minor
+    areas = cv2.countNonZero(blob), visible * np.pi / 4 * ellipse.major * ellipse.minor
     # A closed outline crosses between pixels twice for each row and each column that it spans.
-    arc = len(points) / (2 * (ellipse.major + ellipse.minor))
-    return Disc(ellipse, visible, out_of_frame, min(arc, 1), float(min(areas) / max(areas)))
+    arc = edge_points / (2 * (ellipse.major + ellipse.minor))
+    return Disc(ellipse, visible, out_of_frame, min(arc, 1), min(areas) / max(areas))

@@ -48,6 +48,11 @@ def fit_ellipse(points: np.ndarray, stiffness: float, like: Ellipse | None = Non
     return Ellipse(centre.real, centre.imag, major, minor, half_turn(math.atan2(b, a) / 2))
 
 
+def misses(ellipse: Ellipse, points: np.ndarray) -> np.ndarray:
+    """How far each point is off the outline, relative to the radius there."""
+    return np.abs(ellipse.radii(points) - 1)
+
+
 def half_turn(radians: float) -> float:
     """In degrees, in [0, 180). The second remainder catches a tiny negative angle, which the first rounds to 180."""
     return math.degrees(radians) % 180 % 180

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from eyeseg.measure import pupil as pupils
-from eyeseg.measure.disc import Disc, fit_disc
+from eyeseg.measure.disc import Disc, disc_of, free_edge
 from eyeseg.measure.edges import lookup, main_blob, pictured
-from eyeseg.measure.ellipse import half_turn
+from eyeseg.measure.ellipse import fit_ellipse, half_turn
 from eyeseg.measure.lids import Lids, measure_lids
+from eyeseg.measure.rays import trace_edge
 from eyeseg.patch import patch_to_frame
 from eyeseg.regions import Regions
 from eyeseg.result import Ellipse, Eye, PupilGap, Side, State
@@ -42,17 +43,18 @@ def measure(view: View, shape: tuple[int, int], track: int, face: int | None, si
     iris = pupil = pupil_confidence = None
     if lids and len(blobs) > 1:
         zones = in_frame + blobs[0]
-        iris, pupil = _discs(view, blobs, zones)
-        state = _state(lids, iris, pupil, zones)
+        clear = cv2.erode(blobs[0], LID_MARGIN)
         grey = view.patch if view.patch.ndim == 2 else cv2.cvtColor(view.patch, cv2.COLOR_RGB2GRAY)
+        pupil, contrast = _pupil(view, blobs[2], clear, zones, grey) if len(blobs) > 2 else (None, 0)
+        iris = _iris(view, blobs[1], clear, zones, pupil)
+        state = _state(lids, iris, pupil, zones)
         if pupil:
             pupil_confidence = confidence * pupils.certainty(view.logits[2]) * pupil.overlap
-            step_grey = pupils.contrast(pupil.ellipse, grey, blobs[0])
-            gap = pupils.gap_of(pupil, abs(step), step_grey, pupil_confidence, grey)
+            gap = pupils.gap_of(pupil, abs(step), contrast, pupil_confidence, grey)
         else:
             gap = _missing_pupil(state, iris, zones, grey)
     if gap:
-        pupil, pupil_confidence, blobs = None, None, blobs[:2]
+        pupil = pupil_confidence = None
     start, end, whole = _corners(view, lids, origin, step, shape)
     aperture = lids.aperture if lids else 0.0
 
@@ -78,19 +80,33 @@ def measure(view: View, shape: tuple[int, int], track: int, face: int | None, si
         track=track,
         face=face,
         side=side,
-        regions=Regions(view.box, view.logits, tuple(blobs)),
+        regions=Regions(view.box, view.logits, tuple(blobs[:2])),
     )
 
 
-def _discs(view: View, blobs: list[np.ndarray], zones: np.ndarray) -> tuple[Disc | None, Disc | None]:
-    clear = cv2.erode(blobs[0], LID_MARGIN)
-    pupil = fit_disc(blobs[2], view.logits[2], clear, zones, PUPIL_STIFFNESS) if len(blobs) > 2 else None
+def _pupil(
+    view: View, blob: np.ndarray, clear: np.ndarray, zones: np.ndarray, grey: np.ndarray
+) -> tuple[Disc | None, float]:
+    """The pupil, and the contrast across its edge."""
+    points = free_edge(blob, view.logits[2], clear)
+    if not (ellipse := fit_ellipse(points, PUPIL_STIFFNESS)):
+        return None, 0
+    edge = trace_edge(ellipse, grey, clear)
+    return disc_of(edge.ellipse or ellipse, len(points), blob, zones), edge.contrast
+
+
+def _iris(view: View, blob: np.ndarray, clear: np.ndarray, zones: np.ndarray, pupil: Disc | None) -> Disc | None:
+    points = free_edge(blob, view.logits[1], cv2.erode(clear, LID_MARGIN))
     # The pupil lies in the iris's plane, so a whole, large one shows how the iris is foreshortened.
     like = pupil.ellipse if pupil and pupil.arc > 0.8 and pupil.ellipse.major * view.box.width > 1200 else None
-    iris = fit_disc(blobs[1], view.logits[1], cv2.erode(clear, LID_MARGIN), zones, IRIS_STIFFNESS, like)
-    if iris and (iris.arc < MIN_IRIS_ARC or iris.visible < MIN_IRIS_VISIBLE or iris.overlap < MIN_IRIS_OVERLAP):
-        iris = None
-    return iris, pupil
+    if not (ellipse := fit_ellipse(points, IRIS_STIFFNESS, like)):
+        return None
+    iris = disc_of(ellipse, len(points), blob, zones)
+    return (
+        iris
+        if iris.arc > MIN_IRIS_ARC and iris.visible > MIN_IRIS_VISIBLE and iris.overlap > MIN_IRIS_OVERLAP
+        else None
+    )
 
 
 def _zone_at(disc: Disc, zones: np.ndarray) -> int:

@@ -6,22 +6,11 @@ from eyeseg.measure.disc import SEEDS, Disc
 from eyeseg.measure.edges import lookup
 from eyeseg.result import Ellipse, PupilGap
 
-RAYS = np.exp(2j * np.pi * np.arange(24) / 24)
-RINGS = np.concatenate((0.65 * RAYS, 1.35 * RAYS))
-
 MIN_VISIBLE = 0.4
 MIN_DIAMETER_PX = 4.0
 MIN_CONTRAST = 2.5  # grey levels of 255
 MIN_CONFIDENCE = 0.3
 GLARE_LEVEL = 240
-
-
-def contrast(pupil: Ellipse, grey: np.ndarray, opening: np.ndarray) -> float:
-    """The median step in grey across the pupil's edge. It is the picture's own word, beside the network's."""
-    points = pupil.points(RINGS)
-    levels = lookup(grey, points).astype(np.int16)
-    steps = np.sort((levels[24:] - levels[:24])[lookup(opening, points[24:]) > 0])
-    return abs(float(steps[len(steps) // 2])) if len(steps) else 0.0
 
 
 def certainty(logits: np.ndarray) -> float:

@@ -79,7 +79,8 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 
     for depth in range(1, max((len(path.parts) for path in whole), default=0)):
         lengthen(lambda index, depth=depth: "_".join(whole[index].parts[1:][-depth:]))  # type: ignore[misc]
-    lengthen(lambda index: f"{whole[index].name}_{index}")
+    while len({name.casefold() for name in names}) < len(names):
+        lengthen(lambda index: f"{names[index]}_{index}")
     return names
 
 

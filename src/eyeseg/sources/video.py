@@ -35,7 +35,7 @@ def read_video(path: Path) -> Iterator[Frame]:
         start_s = (container.start_time or 0) / av.time_base
         timed = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         reformatter, pixel_aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
-        number, damaged, end_s = 0, False, 0.0
+        number, damaged, end_s, turn = 0, False, 0.0, None
         for packet in container.demux(stream):
             try:
                 decoded = stream.decode(packet)
@@ -47,7 +47,8 @@ def read_video(path: Path) -> Iterator[Frame]:
                 time_s = picture.time - start_s if timed and picture.pts is not None else None
                 end_s = max(end_s, (time_s or 0) + float((picture.duration or 0) * (picture.time_base or 0)))
                 damaged |= picture.is_corrupt
-                yield Frame(_as_shown(picture, reformatter, pixel_aspect), number, time_s, path)
+                turn = turn or _display_matrix(picture)
+                yield Frame(to_image(_turned(_pixels(picture, reformatter, pixel_aspect), turn)), number, time_s, path)
                 number += 1
         if not number:
             raise InputError(path, "has no frame that can be decoded")
@@ -64,12 +65,25 @@ def _duration_s(container: InputContainer, stream: av.VideoStream) -> float:
     return max((container.duration or 0) - (container.start_time or 0), 0) / av.time_base if alone else 0
 
 
-def _as_shown(picture: av.VideoFrame, reformatter: VideoReformatter, pixel_aspect: float) -> np.ndarray:
+def _pixels(picture: av.VideoFrame, reformatter: VideoReformatter, pixel_aspect: float) -> np.ndarray:
     components = picture.format.components
     grey, deep = len(components) < 3 and not picture.format.has_palette, components[0].bits > 8
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
-    array = reformatter.reformat(picture, width=round(picture.width * pixel_aspect), format=layout).to_ndarray()
-    return to_image(np.rot90(array, round(picture.rotation / 90)))
+    return reformatter.reformat(picture, width=round(picture.width * pixel_aspect), format=layout).to_ndarray()
+
+
+def _display_matrix(picture: av.VideoFrame) -> tuple[int, int, int, int]:
+    """FFmpeg's a, b, c and d (libavutil/display.h): a stored pixel (x, y) is shown at (ax + cy, bx + dy)."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+    return a, b, c, d
+
+
+def _turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
+    a, b, c, d = matrix
+    if abs(b) > abs(a):
+        array, a, d = array.swapaxes(0, 1), c, b
+    return array[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
 
 
 @contextmanager

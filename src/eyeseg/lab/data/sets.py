@@ -37,7 +37,11 @@ def load(root: Path, data_set: DataSet, held_out: bool = False) -> list[Example]
     with (folder / "index.csv").open(newline="", encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if is_held_out(row["subject"]) == held_out]
     examples = [example for row in rows if (example := _example(folder, data_set, row))]
-    return borrow_boxes(examples) if examples and data_set.kind in ("human", "mouse") else examples
+    if examples and data_set.kind in ("human", "mouse"):
+        examples = borrow_boxes(examples)
+    if not examples and not held_out:
+        raise InputError(folder, "has no picture to train on: each subject needs a frame with an opening and an iris")
+    return examples
 
 
 def _example(folder: Path, data_set: DataSet, row: dict[str, str]) -> Example | None:

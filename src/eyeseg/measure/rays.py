@@ -1,0 +1,61 @@
+"""Moves a pupil's ellipse onto the edge in the pixels themselves.
+
+The network knows which edge is the pupil's, but the picture knows best where that edge lies.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from eyeseg.measure.edges import lookup
+from eyeseg.measure.ellipse import fit_ellipse, misses
+from eyeseg.result import Ellipse
+
+RAYS = np.exp(2j * np.pi * np.arange(40) / 40)
+RADII = np.linspace(0.5, 1.5, 21)  # of the samples along a ray, relative to the network's outline
+BETWEEN = ((RADII[:-1] + RADII[1:]) / 2).astype(np.float32)
+NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, the one nearer the network's wins
+
+# Tuned on renders and on the training sets' pupils.
+MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
+MIN_RAYS = 12
+MAX_SCATTER = 0.035  # of the edge points about their ellipse, relative to its radius
+STIFFNESS = 0.004
+
+
+@dataclass(frozen=True, slots=True)
+class PupilEdge:
+    contrast: float  # the median step in grey levels across the outline
+    ellipse: Ellipse | None  # None if the edge is too faint or ragged to improve on the network's
+
+
+def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge:
+    """`clear` marks the pixels that are well away from the lids."""
+    centre = complex(pupil.x, pupil.y)
+    outline = pupil.points(RAYS)
+    spokes = outline[lookup(clear, outline) > 0] - centre
+    if not len(spokes):
+        return PupilEdge(0, None)
+    places = (centre + spokes[:, None] * RADII).astype(np.complex64).view(np.float32).reshape(len(spokes), -1, 2)
+    levels = cv2.remap(grey.astype(np.float32), places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    step = _median(levels[:, 17] - levels[:, 3])
+    if pupil.minor < MIN_MINOR_PX or not step:
+        return PupilEdge(abs(step), None)
+    slopes = (levels[:, 1:] - levels[:, :-1]) * (NEARNESS if step > 0 else -NEARNESS)
+    peaks = slopes.max(1)
+    usual = _median(peaks)
+    # A ray through a glint or a lash has a far steeper edge than the others, or one that runs the other way.
+    clean = (peaks > 0.3 * abs(usual)) & (peaks < 2 * usual) & (slopes.min(1) > -0.6 * usual)
+    if np.count_nonzero(clean) < max(MIN_RAYS, 0.4 * len(spokes)):
+        return PupilEdge(abs(step), None)
+    crests = np.maximum(slopes[clean] - 0.5 * peaks[clean, None], 0) / NEARNESS
+    points = centre + spokes[clean] * (crests @ BETWEEN / crests.sum(1))
+    ellipse = fit_ellipse(points, STIFFNESS, pupil)
+    sharp = ellipse and _median(misses(ellipse, points)) < MAX_SCATTER
+    return PupilEdge(abs(step), ellipse if sharp else None)
+
+
+def _median(values: np.ndarray) -> float:
+    """The upper median, in a tenth of the time that NumPy's takes for so few values."""
+    return float(np.sort(values)[len(values) // 2])

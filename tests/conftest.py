@@ -1,0 +1,53 @@
+import csv
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import pytest
+from typer.testing import CliRunner
+
+from eyeseg.cli import app
+from eyeseg.lab.render import render
+from eyeseg.lab.render.compose import to_bytes
+from eyeseg.lab.render.poses import open_eyes
+
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the outside test data is not beside the checkout")
+
+
+def draw(seed=3, size=(240, 320), width_px=200, mouse=False, infrared=True, **fixed):
+    """One rendered eye as an RGB array, and its labels."""
+    drawn = render(open_eyes(1, seed, width_px, mouse, infrared).set(**fixed), *size, seed)
+    return to_bytes(drawn.images)[0], drawn
+
+
+def write_video(path, images, times_ms=None, codec="ffv1", pixels="gray", source="rgb24", prepare=None, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, 25)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt = pixels
+        if times_ms:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for number, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, source)
+            if times_ms:
+                frame.pts, frame.time_base = times_ms[number], Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def eyeseg_command(*arguments):
+    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def read_rows(folder):
+    with (folder / "eyes.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def picture():
+    return draw()[0]

@@ -1,0 +1,80 @@
+"""Checks on real recordings and photos, which are not part of the project."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import SHARED, needs_shared
+from PIL import Image
+
+import eyeseg
+
+pytestmark = needs_shared
+CLIPS = SHARED / "data" / "clips"
+
+
+def portraits(count, side):
+    paths = sorted((SHARED / "data" / "check" / "studio_faces" / "images").iterdir())[:count]
+    return [np.asarray(Image.open(path).resize((side, side))) for path in paths]
+
+
+def test_accuracy_floors():
+    sets = sorted((SHARED / "data" / "check").iterdir())
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = [sys.executable, SHARED / "score.py", *sets, "--need", "floor"]
+    scored = subprocess.run(command, env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    assert scored.returncode == 0, scored.stderr
+
+
+def test_three_blinks():
+    eyes = [result.eyes for result in eyeseg.track(CLIPS / "eye_three_blinks.mp4")]
+    assert [[eye.track for eye in frame] for frame in eyes] == [[0]] * 284
+    closed = [number for number, (eye,) in enumerate(eyes) if eye.state == "closed"]
+    runs = np.split(closed, np.flatnonzero(np.diff(closed) > 1) + 1)
+    assert np.array([run[[0, -1]] for run in runs]) == pytest.approx(
+        np.array([(20, 28), (135, 142), (208, 210)]), abs=2
+    )
+    assert not any(eyes[number][0].pupil for number in closed)
+    assert {eye.state for (eye,) in eyes[:12] + eyes[42:127] + eyes[157:200] + eyes[225:]} == {"open"}
+
+
+def test_no_face():
+    assert [result.eyes for result in eyeseg.track(CLIPS / "no_face.mp4")] == [()] * 95
+
+
+def test_a_face_then_none():
+    found = [[(eye.track, eye.side) for eye in result.eyes] for result in eyeseg.track(CLIPS / "face_then_none.mov")]
+    last = found.index([])
+    assert last > 60
+    assert found == [[(0, "right"), (1, "left")]] * last + [[]] * (169 - last)
+
+
+def test_goggles():
+    results = list(eyeseg.track(CLIPS / "eye_goggles.mp4"))
+    assert {eye.track for result in results for eye in result.eyes} == {0}
+    assert np.mean([any(eye.pupil for eye in result.eyes) for result in results]) >= 0.97
+
+
+@pytest.mark.parametrize(("columns", "side"), [(3, 300), (7, 250)])
+def test_a_group_photo_pairs_the_eyes_of_each_face(columns, side):
+    faces = portraits(3 * columns, side)
+    result = eyeseg.segment(np.vstack([np.hstack(faces[row::3]) for row in range(3)]))
+    assert len(result.eyes) == 2 * len(faces)
+    for face in range(len(faces)):
+        right, left = (eye for eye in result.eyes if eye.face == face)
+        assert (right.side, left.side) == ("right", "left")
+        assert (right.x_px // side, right.y_px // side) == (left.x_px // side, left.y_px // side)
+
+
+def test_sides_are_the_persons_own():
+    def sides(image, **options):
+        return [eye.side for eye in sorted(eyeseg.segment(image, **options).eyes, key=lambda eye: eye.x_px)]
+
+    (face,) = portraits(1, 500)
+    assert sides(face) == ["right", "left"]
+    assert sides(face, mirrored=True) == ["left", "right"]
+    assert sides(face[::-1, ::-1]) == ["left", "right"]
+    assert sides(face, side="left") == ["left"]

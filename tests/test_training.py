@@ -1,0 +1,136 @@
+import hashlib
+import json
+import random
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from conftest import draw, eyeseg_command, read_rows
+from PIL import Image
+from safetensors.torch import load_file
+
+from eyeseg import InputError
+from eyeseg.lab import recipes, train
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.data.sets import DataSet, load
+from eyeseg.lab.export import to_onnx
+from eyeseg.lab.render.compose import to_bytes
+from eyeseg.model import SHIPPED, Network
+
+names = pytest.mark.parametrize("name", list(recipes.RECIPES))
+RIG = DataSet("rig", "mouse", 0.5, model_trust=(0, 0, 0))
+
+
+@pytest.fixture
+def data(tmp_path):
+    """People have labelled only the pupil, and a model has labelled the first picture."""
+    folder = tmp_path / "data" / RIG.name
+    for part in ("images", "masks", "model_masks"):
+        (folder / part).mkdir(parents=True)
+    for seed in range(3):
+        image, drawn = draw(seed, (96, 96), 50, mouse=True)
+        Image.fromarray(image).save(folder / "images" / f"{seed}.png")
+        Image.fromarray(np.uint8(3 * (drawn.regions[0, 2] > 0.5).numpy())).save(folder / "masks" / f"{seed}.png")
+        if not seed:
+            Image.fromarray(to_bytes(drawn.regions)[0]).save(folder / "model_masks" / "0.png")
+    (folder / "index.csv").write_text("image,subject,view,regions\n" + "".join(f"{n}.png,a,eye,pupil\n" for n in "012"))
+    return folder.parent
+
+
+def small(name, count):
+    recipe = recipes.RECIPES[name]
+    return replace(recipe, steps=count, batch=8, data_sets=(RIG,), renders=replace(recipe.renders, chunks=2))
+
+
+def steps(recipe, network, data, checkpoint):
+    return train.train(recipe, network, Mix(data, recipe.data_sets, recipe.renders), checkpoint)
+
+
+def inputs_for(name, picture):
+    return picture[24:216, :, :1].copy() if name == "locator" else picture[24:216:2, 32:288:2].copy()
+
+
+def assert_agree(network, path, image):
+    """To within what 8-bit layers explain."""
+    with torch.no_grad():
+        expected = network.eval()(torch.from_numpy(image)[None])
+    for found, wanted in zip(Network(path, 1)(image), expected, strict=True):
+        assert np.linalg.norm(found - wanted[0].numpy()) < 0.06 * wanted.norm()
+
+
+@names
+def test_onnx_agrees_with_pytorch(name, tmp_path, picture):
+    recipe, image = recipes.RECIPES[name], inputs_for(name, picture)[None]
+    network = recipe.network()
+    network.load_state_dict(load_file(SHIPPED / f"{name}.safetensors"))
+    to_onnx(recipe, network, tmp_path / "exact.onnx")
+    outputs = onnxruntime.InferenceSession(tmp_path / "exact.onnx").run(None, {"images": image})
+    for found, wanted in zip(outputs, network(torch.from_numpy(image)), strict=True):
+        assert found == pytest.approx(wanted.detach().numpy(), abs=2e-3)
+
+
+@names
+def test_training_lowers_the_loss_and_reaches_every_weight(name, data, tmp_path):
+    recipe = small(name, 100)
+    network = train.new_network(recipe)
+    losses = [sum(terms.values()) for _, terms in steps(recipe, network, data, tmp_path / "checkpoint")]
+    assert np.mean(losses[-15:]) < 0.9 * np.mean(losses[:15])
+    assert [key for key, weight in network.named_parameters() if weight.ndim > 1 and not weight.grad.any()] == []
+
+
+@names
+def test_a_resumed_run_ends_as_an_unbroken_one(name, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(train, "CHECKPOINT_STEPS", 3)
+    recipe = small(name, 6)
+    unbroken, resumed = train.new_network(recipe), train.new_network(recipe)
+    list(steps(recipe, unbroken, data, tmp_path / "a"))
+    list(islice(steps(recipe, train.new_network(recipe), data, tmp_path / "b"), 4))
+    assert [step for step, _ in steps(recipe, resumed, data, tmp_path / "b")] == [4, 5, 6]
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+    with pytest.raises(InputError, match="other settings"):
+        list(steps(small(name, 7), resumed, data, tmp_path / "b"))
+
+
+@names
+def test_the_command_exports_a_model_that_agrees_and_runs(name, data, tmp_path, monkeypatch, picture):
+    monkeypatch.setitem(recipes.RECIPES, name, small(name, 3))
+    model = tmp_path / "model"
+    assert eyeseg_command("train", data, "--recipe", name, "-o", model).exit_code == 0
+    network = recipes.RECIPES[name].network()
+    network.load_state_dict(load_file(model / f"{name}.safetensors"))
+    assert_agree(network, model / f"{name}.onnx", inputs_for(name, picture))
+    assert eyeseg_command("run", data / "rig" / "images", "-o", tmp_path, "--model", model).exit_code == 0
+    used = json.loads((tmp_path / "images" / "run.json").read_text())["model"]["sha256"][name]
+    assert used == hashlib.sha256((model / f"{name}.onnx").read_bytes()).hexdigest()
+    assert len(read_rows(tmp_path / "images")) >= 3
+
+
+@names
+def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
+    recipe = recipes.RECIPES[name]
+    network = recipe.network()
+    network.load_state_dict(load_file(SHIPPED / f"{name}.safetensors"))
+    assert_agree(network, SHIPPED / f"{name}.onnx", inputs_for(name, picture))
+    manifest = json.loads((SHIPPED / f"{name}.json").read_text())
+    assert manifest["sha256"] == hashlib.sha256((SHIPPED / f"{name}.onnx").read_bytes()).hexdigest()
+    assert manifest["recipe"] == json.loads(json.dumps(recipe.settings()))
+
+
+def test_a_region_without_labels_has_no_loss(data):
+    recipe = small("segmenter", 1)
+    mix, rng = Mix(data, (RIG,), replace(recipe.renders, share=0)), random.Random(0)
+    samples = [sample for _ in range(8) if (sample := recipe.sample(mix, rng))["present"]]
+    batch = {key: torch.from_numpy(np.stack([sample[key] for sample in samples])) for key in samples[0]}
+    outputs = recipe.network()(batch["image"])
+    (slope,) = torch.autograd.grad(recipe.loss(outputs, batch)["regions"], outputs[0])
+    assert torch.pixel_shuffle(slope, 4).any((0, 2, 3)).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("mask", [np.full((96, 96), 255, np.uint8), np.zeros((50, 96), np.uint8)])
+def test_a_wrong_mask_is_named(data, mask):
+    Image.fromarray(mask).save(data / "rig" / "masks" / "1.png")
+    with pytest.raises(InputError, match=r"1\.png"):
+        load(data, RIG)
