@@ -82,6 +82,14 @@ def test_fps_makes_a_folder_a_recording_in_natural_order(picture):
     assert rows == [("f2", 0, "0"), ("f3", 0.1, ""), ("f10", 0.2, "0")]
 
 
+def test_a_frame_of_another_size_ends_the_overlay_but_not_the_table(picture):
+    for number, image in enumerate((picture, picture[:200], picture)):
+        Image.fromarray(image).save(f"set/{number}.png")
+    done = eyeseg_command("run", "set", "-o", "out", "--fps", 10, "--overlay")
+    assert (done.exit_code, len(read_rows(Path("out/set")))) == (1, 3)
+    assert "1.png: has 320×200 pixels" in done.stderr
+
+
 def test_every_picture_and_page_gets_a_mask(picture):
     image = Image.fromarray(picture)
     image.save("set/a.jpg")

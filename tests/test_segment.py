@@ -111,6 +111,7 @@ def test_hints(picture):
     eye = only_eye(np.hstack([picture, picture]), roi=(320, 0, 320, 240), side="left")
     assert eye.pupil.x == pytest.approx(320 + only_eye(picture).pupil.x, abs=1)
     assert eye.side == "left"
+    assert not eyeseg.segment(picture, roi=(230, 0, 90, 240)).eyes
     with pytest.raises(ValueError, match="outside the frame"):
         eyeseg.segment(picture, roi=(400, 0, 10, 10))
 

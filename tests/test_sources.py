@@ -1,8 +1,10 @@
 from fractions import Fraction
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import tifffile
 from conftest import write_video
 from PIL import Image
 
@@ -48,6 +50,48 @@ def test_picture_files(tmp_path, picture, name, mode):
 def test_twelve_bits_in_sixteen(tmp_path, picture, name):
     Image.fromarray(picture[..., 0].astype(np.uint16) << 4).save(tmp_path / name)
     assert np.abs(next(read_pages(tmp_path / name)).astype(int) - picture[..., 0]).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_ten_bits_of_colour_with_a_hot_pixel(tmp_path, picture, name):
+    deep = picture.astype(np.uint16) << 2
+    deep[0, 0] = 65535
+    cv2.imwrite(tmp_path / name, deep)
+    assert np.abs(next(read_pages(tmp_path / name)).astype(int) - picture)[1:].max() <= 1
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_is_turned_as_pillow_turns_it(tmp_path, picture, orientation):
+    tifffile.imwrite(tmp_path / "a.tif", picture, compression="lzw", extratags=[(274, "H", 1, orientation)])
+    assert np.array_equal(next(read_pages(tmp_path / "a.tif")), Image.open(tmp_path / "a.tif").convert("RGB"))
+
+
+@pytest.mark.parametrize("options", [{}, {"imagej": True}, {"imagej": True, "truncate": True, "byteorder": ">"}])
+def test_a_stack_gives_every_page_or_says_that_it_is_cut_off(tmp_path, picture, options):
+    path, pages = tmp_path / "a.tif", np.stack([np.roll(picture[..., 0], n) for n in range(5)])
+    tifffile.imwrite(path, pages.astype(np.uint16) * 257, **options)
+    assert np.array_equal(list(read_pages(path)), pages)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(eyeseg.InputError, match="cut off"):
+        list(read_pages(path))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.avi", "libx264"), ("a.avi", "mpeg4"), ("a.mpg", "mpeg2video")])
+def test_times_are_in_order_where_frames_are_stored_out_of_order(tmp_path, picture, name, codec):
+    def prepare(stream):
+        stream.codec_context.max_b_frames = 2
+
+    images = [np.roll(picture, n, 1) for n in range(20)]
+    path = write_video(tmp_path / name, images, None, codec, "yuv420p", prepare=prepare)
+    assert [frame.time_s for frame in read_video(path)] == pytest.approx(np.arange(20) / 25)
+
+
+def test_a_clock_that_starts_again_is_reported(tmp_path, picture):
+    path = write_video(tmp_path / "a.mpg", [picture] * 10, None, "mpeg2video", "yuv420p")
+    path.write_bytes(2 * path.read_bytes())
+    with pytest.raises(eyeseg.InputError, match="run backward"):
+        list(read_video(path))
+    assert len(list(eyeseg.track(path, fps=25))) == 20
 
 
 def test_times_are_the_videos_own(tmp_path, picture):

@@ -1,7 +1,7 @@
 """The two functions that users call."""
 
-import math
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from eyeseg.result import Result, Side
 from eyeseg.search import Roi
 from eyeseg.sources.frame import Unreadable, to_image
 from eyeseg.sources.inputs import find_inputs, read_frames
-from eyeseg.sources.pictures import count_pages, from_pillow, read_pages
+from eyeseg.sources.pictures import from_pillow, read_pages
 from eyeseg.tracker import Hints, Tracker
+
+MIN_FPS, MAX_FPS = 0.01, 50_000
 
 FilePath = str | PathLike[str]
 Picture = FilePath | Image.Image | np.ndarray
@@ -56,25 +58,29 @@ def track(
     check_fps(fps)
     tracker = Tracker(load_model(model, threads), Hints(roi, side, mirrored))
     if isinstance(recording, str | PathLike):
-        frames = _file_frames(Path(recording), fps)
-    else:
-        frames = ((_image(item), n / fps if fps else None) for n, item in enumerate(recording))
-    return (tracker.step(image, number, time_s) for number, (image, time_s) in enumerate(frames))
+        return _track_files(Path(recording), fps, tracker)
+    if isinstance(recording, np.ndarray) and (recording.ndim < 3 or (recording.ndim == 3 and recording.shape[2] <= 4)):
+        raise ValueError(f"expected frames, but the shape {recording.shape} is that of one picture. Use `segment`")
+    return (tracker.step(_image(item), n, n / fps if fps else None) for n, item in enumerate(recording))
 
 
 def check_fps(fps: float | None) -> None:
-    if fps is not None and not 0 < fps < math.inf:
-        raise ValueError(f"fps must be a number above 0, not {fps}")
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise ValueError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {fps}")
 
 
-def _file_frames(path: Path, fps: float | None) -> Iterator[tuple[np.ndarray, float | None]]:
+def _track_files(path: Path, fps: float | None, tracker: Tracker) -> Iterator[Result]:
     source, *others = find_inputs(path)
     if others:
         raise InputError(path, "holds more than one recording. Name one of them")
-    for frame in read_frames(source, fps):
+    error = None
+    for number, frame in enumerate(read_frames(source, fps)):
         if isinstance(frame, Unreadable):
-            raise frame.error
-        yield frame.image, frame.time_s
+            error = error or frame.error
+        else:
+            yield tracker.step(frame.image, number, frame.time_s)
+    if error:
+        raise error
 
 
 def _image(picture: Picture) -> np.ndarray:
@@ -84,7 +90,7 @@ def _image(picture: Picture) -> np.ndarray:
         return from_pillow(picture)
     if not isinstance(picture, str | PathLike):
         raise TypeError(f"expected a path, a Pillow image or a NumPy array, not {type(picture).__name__}")
-    if (pages := count_pages(Path(picture))) > 1:
-        raise InputError(picture, f"is a stack of {pages} pages. Use `track`, or pass one page")
-    (image,) = read_pages(Path(picture))
+    image, *more = islice(read_pages(Path(picture)), 2)
+    if more:
+        raise InputError(picture, "is a stack of pages. Use `track`, or pass one page")
     return image

@@ -74,16 +74,20 @@ def run(source: Input, out: Path, settings: Settings, progress: Callable[[int, i
                 for kind, wanted in (("masks", settings.masks), ("overlay", settings.overlay))
                 if wanted
             ]
-            for frame, result in _measured(chain([first], frames), settings, recording):
+            for frame, result in _measured(chain([first], frames), settings, recording, len(source.files) > 1):
                 if isinstance(frame, Unreadable):
                     summary.errors.append(frame.error)
                     table.add_gap(Path(frame.error.source), frame.number, frame.time_s, "unreadable")
                 else:
                     summary.add(result)
                     table.add(frame.source, result)
-                    for sink in sinks:
-                        sink(frame, result)
-                progress(summary.frames + len(summary.errors), expected)
+                    for sink in sinks[:]:
+                        try:
+                            sink(frame, result)
+                        except InputError as error:  # the table is still worth having
+                            summary.errors.append(error)
+                            sinks.remove(sink)
+                progress(summary.frames, expected)
         times = "fps" if settings.fps else "video timestamps" if summary.timed else "none"
         errors = [str(error) for error in summary.errors]
         folder.publish({"complete": not errors, "errors": errors, "frames": summary.frames, "times": times})
@@ -91,7 +95,7 @@ def run(source: Input, out: Path, settings: Settings, progress: Callable[[int, i
 
 
 def _measured(
-    frames: Iterable[Frame | Unreadable], settings: Settings, recording: bool
+    frames: Iterable[Frame | Unreadable], settings: Settings, recording: bool, several: bool
 ) -> Iterator[tuple[Frame | Unreadable, Result]]:
     tracker = Tracker(settings.model, settings.hints)
     for frame in frames:
@@ -101,7 +105,7 @@ def _measured(
             try:
                 result = tracker.step(frame.image, frame.number, frame.time_s)
             except RoiError as error:
-                if recording:
+                if recording or not several:
                     raise InputError(frame.source, str(error)) from error
                 frame = Unreadable(InputError(frame.source, str(error)), frame.number, None)
         yield frame, result

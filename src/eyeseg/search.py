@@ -46,12 +46,16 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
             break
     for seen in pair_up(found)[1]:
         other = expected_partner(seen, MIN_LOGIT)
-        if other and 0 <= other.box.x - x < window.shape[1] and 0 <= other.box.y - y < window.shape[0]:
+        if other and holds((x, y, window.shape[1], window.shape[0]), other.box):
             found = _consider(found, other, image, model)
     if roi and not found:  # the user says that an eye is here
         box = Box(x + (window.shape[1] - 1) / 2, y + (window.shape[0] - 1) / 2, 0.8 * long_side)
         found = _consider(found, Proposal(box, LONE_EVIDENCE), image, model)
-    return _accepted(found, long_side)
+    return _accepted([seen for seen in found if holds(roi, seen.box)], long_side)
+
+
+def holds(roi: Roi | None, box: Box) -> bool:
+    return not roi or (0 <= box.x - roi[0] < roi[2] and 0 <= box.y - roi[1] < roi[3])
 
 
 def _consider(found: list[Sighting], proposal: Proposal, image: np.ndarray, model: Model) -> list[Sighting]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import count, product
+from numbers import Integral
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from eyeseg.measure import measure
 from eyeseg.model import Model
 from eyeseg.patch import Box
 from eyeseg.result import Result, Side
-from eyeseg.search import SAME_EYE, Roi, search
+from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
 from eyeseg.view import View, look
 
-SEARCH_EVERY = 30  # frames
+SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
 MEMORY_FRAMES = 60  # the same, where frames have no times
 MAX_JUMP = 2.5  # eye widths that an eye may have moved while it was hidden
@@ -34,7 +35,8 @@ class Hints:
     def __post_init__(self) -> None:
         if self.side not in (None, *OTHER_SIDE):
             raise ValueError(f"side must be 'left' or 'right', not {self.side!r}")
-        if self.roi is not None and (len(self.roi) != 4 or min(self.roi[:2]) < 0 or min(self.roi[2:]) < 1):
+        roi = (0, 0, 1, 1) if self.roi is None else self.roi
+        if len(roi) != 4 or not all(isinstance(n, Integral) for n in roi) or min(roi[:2]) < 0 or min(roi[2:]) < 1:
             raise ValueError("roi must be X,Y,W,H in whole pixels, with X and Y from 0 and W and H from 1")
 
 
@@ -53,10 +55,13 @@ class Tracker:
         self._tracks: dict[int, Track] = {}
         self._numbers, self._faces = count(), count()
         self._shape: tuple[int, int] | None = None
+        self._searched_s = 0.0
 
     def step(self, image: np.ndarray, frame: int = 0, time_s: float | None = None) -> Result:
         shape = (image.shape[0], image.shape[1])
-        afresh = frame % SEARCH_EVERY == 0 or shape != self._shape
+        afresh = frame % SEARCH_EVERY == 0 or shape != self._shape or (time_s or 0) > self._searched_s + MEMORY_S
+        if afresh:
+            self._searched_s = time_s or 0
         if shape != self._shape:
             self._begin(shape)
         self._tracks = {n: track for n, track in self._tracks.items() if _is_recent(track, frame, time_s)}
@@ -88,13 +93,9 @@ class Tracker:
             if track.last_frame == frame - 1:
                 view = look(image, track.box, self._model.segmenter)
                 alone = all(view.eye_box.distance(other.eye_box) > SAME_EYE for other in views.values())
-                if view.present > KEEP_LOGIT and alone and self._in_roi(view.eye_box):
+                if view.present > KEEP_LOGIT and alone and holds(self._hints.roi, view.eye_box):
                     views[number] = view
         return views
-
-    def _in_roi(self, box: Box) -> bool:
-        roi = self._hints.roi
-        return not roi or (0 <= box.x - roi[0] < roi[2] and 0 <= box.y - roi[1] < roi[3])
 
     def _adopt(self, found: list[Sighting], followed: dict[int, View], keep_logit: float) -> dict[int, View]:
         """The frame's views by track: every sighting, and the followed eyes that the search missed."""
@@ -122,12 +123,9 @@ class Tracker:
         """Track numbers by sighting, nearest first. Eyes that are in view come before hidden ones."""
         pairs = []
         for (index, seen), (number, track) in product(enumerate(found), self._tracks.items()):
-            if number in followed:
-                distance, reach = seen.box.distance(followed[number].eye_box), SAME_EYE
-            else:
-                opposite = track.side and seen.side and track.side != seen.side
-                distance, reach = seen.box.distance(track.box), 0 if opposite else MAX_JUMP
-            if distance < reach:
+            box, reach = (followed[number].eye_box, SAME_EYE) if number in followed else (track.box, MAX_JUMP)
+            opposite = track.side and seen.side and track.side != seen.side
+            if (distance := seen.box.distance(box)) < reach and not opposite:
                 pairs.append((number not in followed, distance, index, number))
         numbers: dict[int, int] = {}
         for *_, index, number in sorted(pairs):

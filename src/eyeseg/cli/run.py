@@ -1,5 +1,6 @@
 """`eyeseg run` and `eyeseg demo`."""
 
+import logging
 import os
 import time
 from pathlib import Path
@@ -51,6 +52,7 @@ def run(
         settings = runner.Settings(load_model(model, threads), hints, fps, masks, overlay, overwrite)
     except ValueError as error:
         raise typer.BadParameter(printable(error)) from error
+    logging.getLogger("tifffile").disabled = True  # its complaints repeat ours
     cv2.setNumThreads(threads)
     started = time.perf_counter()
     failed, found = 0, dict[str, Input]()

@@ -11,6 +11,7 @@ from eyeseg.errors import InputError
 FORMAT_VERSION = 1
 RECORD = "run.json"
 IDENTITY = ("input", "model", "settings")  # runs that agree in these give the same results
+IN_THE_WAY = "is in the way, and eyeseg did not write it. Use another -o"
 OUTPUTS = ("eyes.csv", "masks", "masks.mkv", "overlay", "overlay.mp4")
 
 
@@ -26,10 +27,9 @@ class OutputFolder:
             raise InputError(
                 path, "holds results from another input, model or settings. Use another -o, or --overwrite"
             )
-        ours = {file.parts[0] for file in self._earlier_files}
-        for name in OUTPUTS:
-            if name not in ours and (path / name).exists():
-                raise InputError(path / name, "is in the way, and eyeseg did not write it. Use another -o")
+        # Found now, these save a wasted run. `publish` checks each of the other files.
+        for name in ("eyes.csv", "masks.mkv", "overlay.mp4"):
+            self._check_free(Path(name))
 
     def __enter__(self) -> Self:
         self._path.mkdir(parents=True, exist_ok=True)
@@ -44,9 +44,8 @@ class OutputFolder:
 
     def publish(self, outcome: dict[str, Any]) -> None:
         files = {file.relative_to(self.draft) for file in self.draft.rglob("*") if file.is_file()}
-        for file in files - self._earlier_files:
-            if (self._path / file).exists():
-                raise InputError(self._path / file, "is in the way, and eyeseg did not write it. Use another -o")
+        for file in files:
+            self._check_free(file)
         # If the moves are interrupted, the record must own both runs' files and vouch for neither.
         self._write_record(finished=False, files=sorted(file.as_posix() for file in files | self._earlier_files))
         if self._same:
@@ -58,6 +57,10 @@ class OutputFolder:
             (self._path / file).parent.mkdir(parents=True, exist_ok=True)
             (self.draft / file).replace(self._path / file)
         self._write_record(finished=True, **outcome, files=sorted(file.as_posix() for file in files_kept))
+
+    def _check_free(self, file: Path) -> None:
+        if file not in self._earlier_files and (self._path / file).exists():
+            raise InputError(self._path / file, IN_THE_WAY)
 
     def _remove(self, files: set[Path]) -> None:
         for file in files:
@@ -82,5 +85,5 @@ class OutputFolder:
         except (ValueError, LookupError, TypeError):
             ours = False
         if not ours:
-            raise InputError(path, "is in the way, and eyeseg did not write it. Use another -o")
+            raise InputError(path, IN_THE_WAY)
         return dict(record)

@@ -12,7 +12,7 @@ from eyeseg.result import Result
 from eyeseg.sinks.overlay import draw_overlay
 from eyeseg.sources.frame import Frame
 from eyeseg.sources.inputs import Input, distinct_names
-from eyeseg.sources.pictures import count_pages
+from eyeseg.sources.pictures import is_stack
 
 Sink = Callable[[Frame, Result], None]
 
@@ -28,7 +28,7 @@ def stills_sink(kind: str, folder: Path, source: Input) -> Iterator[Sink]:
 
     def write(frame: Frame, result: Result) -> None:
         name = names[frame.source]
-        if frame.number or (frame.source.suffix.lower() in (".tif", ".tiff") and count_pages(frame.source) > 1):
+        if frame.number or is_stack(frame.source):
             name = f"{name}/{frame.number:06d}"
         path = folder / kind / f"{name}.png"
         path.parent.mkdir(exist_ok=True)
@@ -48,7 +48,7 @@ def recording_sink(kind: str, folder: Path, rate: float | None) -> Iterator[Sink
         nonlocal shape
         if result.shape != (shape := shape or result.shape):
             sizes = f"{result.shape[1]}×{result.shape[0]} pixels after frames of {shape[1]}×{shape[0]}"
-            raise InputError(frame.source, f"has {sizes}, and a video for --{kind} cannot change its size")
+            raise InputError(frame.source, f"has {sizes}, so the video for --{kind} ends before it")
         movie.add(_picture(kind, frame, result), frame.time_s)
 
     with closing(Movie(folder / ("masks.mkv" if kind == "masks" else "overlay.mp4"), rate)) as movie:

@@ -40,15 +40,23 @@ def to_image(array: np.ndarray) -> np.ndarray:
         array = array[..., :3] if array.shape[2] >= 3 else array[..., 0]
     if array.dtype == np.uint8:
         return np.ascontiguousarray(array)
-    low, high = float(array.min()), float(array.max())
-    if not np.isfinite(low + high):
+    values = array.astype(np.float32)
+    if not np.isfinite(values.sum(dtype=float)):
         raise ValueError("expected finite pixel values, but some are NaN or infinite")
-    low = min(low, 0)
-    # Cameras put 10 or 12 bits in 16, so white is taken from the bits in use. Floats may overshoot 1 a little.
-    white = (
-        max(high - low, 1) if array.dtype.kind == "f" and high < 16 else 2 ** max(int(high - low).bit_length(), 8) - 1
-    )
-    return cv2.convertScaleAbs(array.astype(np.float32), alpha=255 / white, beta=-low * 255 / white)
+    # Cameras put 10 or 12 bits in 16, so white is taken from the bits in use, but not by a few hot pixels.
+    sample = np.sort(values.ravel()[:: values.size // 20_000 | 1])
+    low, high = min(float(values.min()), 0), float(sample[-1 - len(sample) // 1000])
+    unit = array.dtype.kind == "f" and high < 2  # floats from 0 to 1 may overshoot a little
+    white = 1 - low if unit else 2 ** max(int(high - low).bit_length(), 8) - 1
+    return cv2.convertScaleAbs(values, alpha=255 / white, beta=-low * 255 / white)
+
+
+def turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
+    """With the matrix (a, b, c, d), a stored pixel (x, y) is shown at (ax + cy, bx + dy). Only right angles count."""
+    a, b, c, d = matrix
+    if abs(b) > abs(a):
+        array, a, d = array.swapaxes(0, 1), c, b
+    return array[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
 
 
 def check_size(width: int, height: int) -> None:

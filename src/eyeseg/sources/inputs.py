@@ -49,7 +49,7 @@ def read_frames(source: Input, fps: float | None) -> Iterator[Frame | Unreadable
     for file in source.files:
         number = number if fps else 0
         try:
-            for frame in _video_frames(file) if source.is_video else _pages(file):
+            for frame in _video_frames(file, check_clock=not fps) if source.is_video else _pages(file):
                 yield replace(frame, number=number, time_s=number / fps) if fps else frame
                 number += 1
         except InputError as error:
@@ -57,10 +57,10 @@ def read_frames(source: Input, fps: float | None) -> Iterator[Frame | Unreadable
             number += 1
 
 
-def _video_frames(file: Path) -> Iterator[Frame]:
+def _video_frames(file: Path, check_clock: bool) -> Iterator[Frame]:
     from eyeseg.sources.video import read_video  # PyAV is slow to import
 
-    return read_video(file)
+    return read_video(file, check_clock)
 
 
 def _pages(file: Path) -> Iterator[Frame]:
@@ -70,7 +70,7 @@ def _pages(file: Path) -> Iterator[Frame]:
 def distinct_names(paths: Sequence[Path]) -> list[str]:
     """Stems; where they clash, names with their suffix; where those clash, with as many parent folders as it takes."""
     whole = [Path(os.path.abspath(path)) for path in paths]
-    names = [(path.name if path.is_dir() else path.stem) or "root" for path in whole]
+    names = [(path.name if path.is_dir() or not path.stem.strip(".") else path.stem) or "root" for path in whole]
 
     def lengthen(longer: Callable[[int], str]) -> None:
         # Without regard to case, as the usual file systems of Windows and macOS are.

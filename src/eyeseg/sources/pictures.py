@@ -1,18 +1,20 @@
 """Still pictures and stacks of them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from eyeseg.errors import InputError
 from eyeseg.sources.frame import check_size, to_image
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "JPEG2000", "GIF")
-PICTURE_SUFFIXES = {
-    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif", ".jp2",
+TIFF_SUFFIXES = {".tif", ".tiff"}
+PICTURE_SUFFIXES = TIFF_SUFFIXES | {
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".pgm", ".ppm", ".avif", ".jp2",
     ".heic", ".heif",  # not readable, but named here so that a folder's are reported, not passed over
 }  # fmt: skip
 
@@ -26,24 +28,37 @@ def from_pillow(picture: Image.Image) -> np.ndarray:
 
 def read_pages(path: Path) -> Iterator[np.ndarray]:
     """Each page of a TIFF stack, or the one picture of any other file."""
-    with _opened(path) as picture:
-        # The further pictures in a phone's JPEG are previews and depth maps.
-        for page in ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]:
-            yield from_pillow(page)
-
-
-def count_pages(path: Path) -> int:
-    with _opened(path) as picture:
-        return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path, formats=FORMATS) as picture:
-            yield picture
+        if not path.stat().st_size:
+            raise ValueError("is empty")
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            from eyeseg.sources.tiff import read_tiff  # tifffile is slow to import
+
+            yield from read_tiff(path)
+        else:
+            yield _read_picture(path)
     except UnidentifiedImageError as error:
-        cause = "is not a picture in a format that eyeseg reads (JPEG, PNG, TIFF, BMP, WebP, AVIF)"
-        raise InputError(path, cause if path.stat().st_size else "is empty") from error
-    except Exception as error:  # Pillow's decoders raise many kinds for a damaged file
+        raise InputError(path, f"is not a picture in a format that eyeseg reads ({', '.join(FORMATS)})") from error
+    except Exception as error:  # the decoders raise many kinds for a damaged file
         raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
+
+
+def is_stack(path: Path) -> bool:
+    if path.suffix.lower() not in TIFF_SUFFIXES:
+        return False
+    try:
+        return len(list(islice(read_pages(path), 2))) > 1
+    except InputError:
+        return False
+
+
+def _read_picture(path: Path) -> np.ndarray:
+    with path.open("rb") as file, Image.open(file, formats=FORMATS) as picture:
+        if picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B"):
+            # Pillow would keep the top 8 bits, which are nearly empty if the camera gave 10 or 12.
+            check_size(*picture.size)
+            deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+            if deep is None:
+                raise ValueError("is damaged")
+            return to_image(deep[..., ::-1])
+        return from_pillow(picture)

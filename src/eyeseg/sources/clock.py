@@ -1,0 +1,56 @@
+"""The times of a video's frames, and whether they reach the end that its header promises."""
+
+from datetime import time
+
+import av
+from av.container import InputContainer
+
+SLACK_S = 0.5  # a header's duration may be off by a few frames without any being lost
+
+
+class Clock:
+    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+        self._timed = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
+        self._avi = container.format.name == "avi"
+        self._tick_s = float(stream.time_base or 0)
+        self._start_s = None if self._avi else (container.start_time or 0) / av.time_base
+        self._promised_s = _duration_s(container, stream)
+        self._last_s: float | None = None
+        self._step_s = self._shown_s = 0.0
+        self.ran_backward = False
+
+    def time_of(self, picture: av.VideoFrame) -> float | None:
+        """Seconds from the start, for each frame in turn."""
+        # AVI stores no presentation times. Those that FFmpeg makes up are in the order of decoding.
+        ticks = picture.dts if self._avi else picture.pts
+        if ticks is not None and self._timed:
+            self._start_s = ticks * self._tick_s if self._start_s is None else self._start_s
+            time_s = ticks * self._tick_s - self._start_s
+        elif self._avi:  # the last frames leave the decoder without any, and AVI's rate is constant
+            time_s = 0 if self._last_s is None else self._last_s + (self._step_s or self._tick_s)
+        else:
+            return None
+        if self._last_s is not None:
+            self._step_s = time_s - self._last_s
+            self.ran_backward |= self._step_s < 0
+        self._last_s, self._shown_s = time_s, max((picture.duration or 0) * self._tick_s, self._step_s)
+        return time_s
+
+    def missing_s(self) -> float:
+        missing_s = 0 if self._last_s is None else self._promised_s - self._last_s - self._shown_s
+        return missing_s if missing_s > SLACK_S and not self.ran_backward else 0
+
+
+def _duration_s(container: InputContainer, stream: av.VideoStream) -> float:
+    # In a cut AVI, FFmpeg shortens the duration to fit the file, but keeps the header's count.
+    ticks = max(stream.duration or 0, stream.frames if container.format.name == "avi" else 0)
+    start_s = (container.start_time or 0) / av.time_base
+    if ticks:
+        return float(ticks * (stream.time_base or 0))
+    if len(container.streams) == 1:
+        return (container.duration or 0) / av.time_base - start_s
+    try:  # A sound track may outlast the pictures, but Matroska notes each track's own end.
+        end = time.fromisoformat(stream.metadata["DURATION"])
+    except (KeyError, ValueError):
+        return 0
+    return 3600 * end.hour + 60 * end.minute + end.second + end.microsecond / 1e6 - start_s
