@@ -20,6 +20,11 @@ class Box:
     width: float
     roll: float = 0.0
 
+    @property
+    def patch_scale(self) -> float:
+        """The frame's pixels to each of the patch's."""
+        return self.width * PATCH_SPAN / PATCH_WIDTH
+
     def within(self, shape: tuple[int, ...]) -> "Box":
         """The box drawn in toward the part of the eye that a frame of this shape shows."""
         height, width = shape[:2]
@@ -68,8 +73,7 @@ class Box:
 
 def patch_to_frame(box: Box) -> np.ndarray:
     """The 2×3 map from a patch's pixels to the frame's."""
-    scale = box.width * PATCH_SPAN / PATCH_WIDTH
-    cos, sin = scale * math.cos(box.roll), scale * math.sin(box.roll)
+    cos, sin = box.patch_scale * math.cos(box.roll), box.patch_scale * math.sin(box.roll)
     x, y = (PATCH_WIDTH - 1) / 2, (PATCH_HEIGHT - 1) / 2
     return np.array([[cos, -sin, box.x - cos * x + sin * y], [sin, cos, box.y - sin * x - cos * y]])
 

@@ -15,11 +15,11 @@ from eyeseg.view import look
 Roi = tuple[int, int, int, int]
 
 # Thresholds on `Sighting.evidence`, chosen on the held-out subjects and scenes of the training data.
-MIN_EVIDENCE = 1.0
-PAIR_EVIDENCE = 4.0  # the mean of a face's two eyes
-LONE_EVIDENCE = 2.0  # for a close-up. A smaller eye needs more, as there are more places to see one by chance.
+MIN_EVIDENCE = 3.0
+PAIR_EVIDENCE = 6.0  # the mean of a face's two eyes
+LONE_EVIDENCE = 7.0  # for a close-up. A smaller eye needs more, as there are more places to see one by chance.
 SMALLNESS_COST = 2.5
-SURE_EVIDENCE = 6.0
+SURE_EVIDENCE = 10.0
 OUTCLASSED = 4.0  # a lone eye with this much less than the frame's best is a fold, a nostril or an ear
 
 SAME_EYE = 0.75  # eyes' middles are never closer than this, in eye widths

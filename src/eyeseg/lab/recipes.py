@@ -27,6 +27,12 @@ class Recipe:
     batch: int
     rate: float = 3e-3
     seed: int = 0
+    late_data_sets: tuple[DataSet, ...] = ()  # these replace their namesakes for the last steps
+    late_share: float = 0.35
+
+    def data_sets_at(self, step: int) -> tuple[DataSet, ...]:
+        late = {s.name: s for s in self.late_data_sets} if step >= (1 - self.late_share) * self.steps else {}
+        return tuple(late.get(data_set.name, data_set) for data_set in self.data_sets)
 
     def settings(self) -> dict[str, object]:
         """All but the code, for manifests and checkpoints."""
@@ -51,6 +57,8 @@ SEGMENTER = Recipe(
     ),
     steps=64_000,
     batch=48,
+    # Late in training, a network starts to learn its labels' faults.
+    late_data_sets=(DataSet("meye_human", "human", 0.07, (0.6, 0.8, 0.8), true_edges=False, mended=True),),
 )
 
 LOCATOR = Recipe(
@@ -65,9 +73,9 @@ LOCATOR = Recipe(
         DataSet("studio_views", "face", 0.07),
         DataSet("meye_human", "human", 0.06, true_edges=False),
         DataSet("meye_mouse", "mouse", 0.12),
-        DataSet("scenes", "scene", 0.14),
+        DataSet("scenes", "scene", 0.22),
     ),
-    steps=64_000,
+    steps=52_000,
     batch=64,
 )
 

@@ -37,6 +37,7 @@ def train(
     loss = torch.compile(recipe.loss) if compiled else recipe.loss
     network.train()
     for step in range(start, recipe.steps):
+        mix.use(recipe.data_sets_at(step))
         mix.seek(step)
         rng = random.Random(f"{recipe.seed} {step}")
         samples = [recipe.sample(mix, rng) for _ in range(recipe.batch)]

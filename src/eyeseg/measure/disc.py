@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from eyeseg.measure.edges import edge_of, lookup
+from eyeseg.measure.ellipse import fit_ellipse
 from eyeseg.result import Ellipse
 
 # A sunflower's seeds fill the unit disc evenly.
@@ -25,10 +26,16 @@ class Disc:
         return 1 - self.visible - self.out_of_frame
 
 
-def free_edge(blob: np.ndarray, logits: np.ndarray, clear: np.ndarray) -> np.ndarray:
-    """The points of a region's outline that are not lid. `clear` marks the pixels well away from the lids."""
+def fit_free_edge(
+    blob: np.ndarray, logits: np.ndarray, clear: np.ndarray, stiffness: float, like: Ellipse | None = None
+) -> tuple[Ellipse | None, int]:
+    """The ellipse through the points of a region's outline that are not lid, and how many those are.
+
+    `clear` marks the pixels well away from the lids. `stiffness` applies as far as the outline is hidden.
+    """
     edge = edge_of(blob, logits)
-    return edge.points[edge.true & clear.view(bool).take(edge.outer)]
+    points = edge.points[edge.true & clear.view(bool).take(edge.outer)]
+    return fit_ellipse(points, stiffness * (1 - len(points) / len(edge.points)), like), len(points)
 
 
 def disc_of(ellipse: Ellipse, edge_points: int, blob: np.ndarray, zones: np.ndarray) -> Disc:

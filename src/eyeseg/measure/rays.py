@@ -19,9 +19,9 @@ NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, t
 
 # Tuned on renders and on the training sets' pupils.
 MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
-MIN_RAYS = 12
+MIN_RAYS = 10
 MAX_SCATTER = 0.035  # of the edge points about their ellipse, relative to its radius
-STIFFNESS = 0.004
+STIFFNESS = 0.12  # applies as far as rays are missing
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class PupilEdge:
 def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge:
     """`clear` marks the pixels that are well away from the lids."""
     centre = complex(pupil.x, pupil.y)
-    outline = pupil.points(RAYS)
-    spokes = outline[lookup(clear, outline) > 0] - centre
+    spokes = pupil.points(RAYS) - centre
+    spokes = spokes[lookup(clear, centre + 1.25 * spokes) > 0]
     if not len(spokes):
         return PupilEdge(0, None)
     places = (centre + spokes[:, None] * RADII).astype(np.complex64).view(np.float32).reshape(len(spokes), -1, 2)
@@ -51,7 +51,7 @@ def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge
         return PupilEdge(abs(step), None)
     crests = np.maximum(slopes[clean] - 0.5 * peaks[clean, None], 0) / NEARNESS
     points = centre + spokes[clean] * (crests @ BETWEEN / crests.sum(1))
-    ellipse = fit_ellipse(points, STIFFNESS, pupil)
+    ellipse = fit_ellipse(points, STIFFNESS * (1 - len(points) / len(RAYS)) ** 2)
     sharp = ellipse and _median(misses(ellipse, points)) < MAX_SCATTER
     return PupilEdge(abs(step), ellipse if sharp else None)
 

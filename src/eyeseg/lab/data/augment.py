@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -17,15 +18,26 @@ def log_uniform(rng: random.Random, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
 
 
-def frame_tightly(example: Example, box: Box, rng: random.Random, reach: float) -> Example:
-    """Crops as a close-up camera would, often through the eye's corners or lids."""
+def frame_tightly(example: Example, box: Box, rng: random.Random, reach: float) -> tuple[Example, Box]:
+    """Crops around the box as a close-up camera would, often through the eye's corners or lids."""
     if example.kind == "human" and rng.random() < 0.3:  # goggles, where the iris nearly fills the frame
         across, down = box.width * rng.uniform(0.27, 0.45), box.width * rng.uniform(0.2, 0.33)
         x, y = (middle + box.width * rng.triangular(-0.12, 0.12) for middle in (box.x, box.y))
-        return example.cropped(x - across, y - down, x + across, y + down)
-    left, right = (box.width * log_uniform(rng, 0.25, reach) for _ in range(2))
-    top, bottom = (box.width * log_uniform(rng, 0.17, reach) for _ in range(2))
-    return example.cropped(box.x - left, box.y - top, box.x + right, box.y + bottom)
+        edges = x - across, y - down, x + across, y + down
+    else:
+        left, right = (box.width * log_uniform(rng, 0.25, reach) for _ in range(2))
+        top, bottom = (box.width * log_uniform(rng, 0.17, reach) for _ in range(2))
+        edges = box.x - left, box.y - top, box.x + right, box.y + bottom
+    height, width = example.image.shape[:2]
+    x, y = int(min(max(edges[0], 0), width - 8)), int(min(max(edges[1], 0), height - 8))
+    window = np.s_[y : max(int(edges[3]), y + 8), x : max(int(edges[2]), x + 8)]
+
+    def shifted(box: Box) -> Box:
+        return replace(box, x=box.x - x, y=box.y - y)
+
+    eyes = tuple(replace(eye, box=shifted(eye.box)) for eye in example.eyes)
+    regions = None if example.regions is None else example.regions[window]
+    return replace(example, image=example.image[window], regions=regions, eyes=eyes), shifted(box)
 
 
 def as_infrared(image: np.ndarray, regions: np.ndarray, rng: random.Random) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A training picture with whatever is known about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -26,11 +26,3 @@ class Example:
     regions: np.ndarray | None = None  # the nested opening, iris and pupil as three channels, 0 to 255
     eyes: tuple[EyeLabel, ...] = ()
     subject: str = ""
-
-    def cropped(self, left: float, top: float, right: float, bottom: float) -> "Example":
-        height, width = self.image.shape[:2]
-        x, y = int(min(max(left, 0), width - 8)), int(min(max(top, 0), height - 8))
-        window = np.s_[y : max(int(bottom), y + 8), x : max(int(right), x + 8)]
-        eyes = tuple(replace(eye, box=replace(eye.box, x=eye.box.x - x, y=eye.box.y - y)) for eye in self.eyes)
-        regions = None if self.regions is None else self.regions[window]
-        return replace(self, image=self.image[window], regions=regions, eyes=eyes)

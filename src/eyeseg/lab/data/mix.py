@@ -45,6 +45,11 @@ def render_chunk(pool: RenderPool, index: int, device: str = "cpu") -> list[Exam
     return examples
 
 
+def _load(root: Path, data_set: DataSet) -> list[Example]:
+    examples, rng = load(root, data_set), random.Random(0)
+    return examples + [replace(e, image=cluttered(e.image, rng)) for e in examples if e.kind == "scene"]
+
+
 def _rarity(example: Example) -> float:
     """Few photos show a shut eye, and few mouse frames the whole head, so those are drawn more often."""
     if example.kind == "face":
@@ -56,23 +61,25 @@ class Mix:
     """What it holds depends on the step alone, so a resumed run sees the batches of an unbroken one."""
 
     def __init__(self, root: Path, data_sets: tuple[DataSet, ...], pool: RenderPool, device: str = "cpu") -> None:
-        self._pool, self._device = pool, device
+        self._root, self._pool, self._device = root, pool, device
         self._chunks: dict[int, list[Example]] = {}
         self._window = range(0)
-        self._real: list[Example] = []
+        self._loaded: dict[DataSet, list[Example]] = {}
+        self.use(data_sets)
+
+    def use(self, data_sets: tuple[DataSet, ...]) -> None:
+        if data_sets and tuple(self._loaded) == data_sets:
+            return
+        self._loaded = {data_set: self._loaded.get(data_set) or _load(self._root, data_set) for data_set in data_sets}
+        self._real = [example for examples in self._loaded.values() for example in examples]
         weights: list[float] = []
-        for data_set in data_sets:
-            examples = load(root, data_set)
-            if data_set.kind == "scene":
-                rng = random.Random(0)
-                examples += [replace(e, image=cluttered(e.image, rng)) for e in examples]
+        for data_set, examples in self._loaded.items():
             # A subject with many frames counts for more than one with few, but not in proportion.
             frames = Counter(example.subject for example in examples)
             weight = np.array([frames[example.subject] ** -0.5 * _rarity(example) for example in examples])
             weights += list(weight * data_set.share / weight.sum())
-            self._real += examples
         self._cumulative = list(accumulate(weights))
-        self._render_share = pool.share / (pool.share + sum(weights))
+        self._render_share = self._pool.share / (self._pool.share + sum(weights))
         self.scenes = [example.image for example in self._real if example.kind == "scene"]
 
     def seek(self, step: int) -> None:

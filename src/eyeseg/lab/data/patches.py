@@ -29,7 +29,7 @@ def patch_sample(mix: Mix, rng: random.Random) -> Sample:
 
 def _with_eye(example: Example, index: int, rng: random.Random) -> Sample:
     if rng.random() < (0.12 if example.kind == "face" else 0.35):
-        example = frame_tightly(example, example.eyes[index].box, rng, reach=1.2)
+        example, _ = frame_tightly(example, example.eyes[index].box, rng, reach=1.2)
     assert example.regions is not None
     eye = example.eyes[index]
     box = eye.box.within(example.image.shape)

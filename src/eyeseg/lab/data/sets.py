@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -14,6 +15,7 @@ from eyeseg.lab.data.example import Example, EyeLabel, Kind
 from eyeseg.patch import Box
 
 REGIONS = ("opening", "iris", "pupil")
+GLINT_LEVELS = 45  # above its surroundings
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class DataSet:
     share: float
     model_trust: Trust = (1.0, 1.0, 1.0)  # of `model_masks/`, for the regions that `masks/` lacks
     true_edges: bool = True  # False where `masks/` says only whether a pupil shows, and roughly where
+    mended: bool = False  # whether to make up for the faults of such rough masks; see `_mend`
 
 
 def is_held_out(subject: str) -> bool:
@@ -49,6 +52,8 @@ def _example(folder: Path, data_set: DataSet, row: dict[str, str]) -> Example | 
     if data_set.kind == "scene":
         return Example("scene", image, subject=row["subject"])
     regions, trust = _labels(folder, data_set, row, image.shape)
+    if data_set.mended:
+        regions, trust = _mend(image, regions, trust, folder / "masks" / f"{Path(row['image']).stem}.png")
     if trust == UNKNOWN:
         return None
     if data_set.kind == "face":
@@ -74,6 +79,21 @@ def _labels(folder: Path, data_set: DataSet, row: dict[str, str], shape: tuple[i
         if row.get("blink") == "1" and not regions.any():
             trust[:2] = 0.15, 0.15  # most such frames are shut, but some are caught halfway
     return regions, (trust[0], trust[1], trust[2])
+
+
+def _mend(image: np.ndarray, regions: np.ndarray, trust: Trust, rough_path: Path) -> tuple[np.ndarray, Trust]:
+    """Two faults of rough masks teach a network that an eye looking down is shut.
+
+    Frames that the labelling model failed on have no usable pupil, so the rough one is grown by 2 px to stand in.
+    And frames marked as blinks are often half open, which glints on the cornea give away.
+    """
+    if regions.any():
+        return regions, trust
+    if (rough := _read_mask(rough_path, image.shape[:2]) == len(REGIONS)).any():
+        regions[..., 2] = 255 * cv2.dilate(rough.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+        return regions, (0.0, 0.0, 0.8)
+    glint = cv2.morphologyEx(image[..., 0], cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8)).max() > GLINT_LEVELS
+    return regions, (0.0, 0.0, 0.25) if glint else trust
 
 
 def _read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:

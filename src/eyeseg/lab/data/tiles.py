@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,13 +23,17 @@ TOO_WIDE_PX = 80  # an eye this wide belongs to a coarser level, and its pupil m
 
 def tile_sample(mix: Mix, rng: random.Random) -> Sample:
     example = mix.draw(rng)
-    if not example.eyes:
-        image = _background(example.image, rng)
-        return {"image": degrade(image, rng, 2)[..., None], **_targets(example, [])}
-    index = rng.randrange(len(example.eyes))
+    if example.eyes:
+        box = rng.choice(example.eyes).box
+    elif rng.random() < 0.45:
+        return {"image": degrade(_background(example.image, rng), rng, 2)[..., None], **_targets(example, [])}
+    else:  # framed and pasted as eyes are, or the locator would take a picture's edge for a sign of one
+        example = replace(example, kind="human", image=_varied(example.image, rng))
+        height, width = example.image.shape[:2]
+        box = Box(width * rng.triangular(), height * rng.triangular(), width * log_uniform(rng, 0.12, 0.8))
     if rng.random() < (0.2 if example.kind == "face" else 0.45):
-        example = frame_tightly(example, example.eyes[index].box, rng, reach=3 if example.kind == "face" else 2)
-    to_source = _view(example, example.eyes[index].box.within(example.image.shape), rng)
+        example, box = frame_tightly(example, box, rng, reach=3 if example.kind == "face" else 2)
+    to_source = _view(example, box.within(example.image.shape), rng)
     image = cv2.cvtColor(resample(example.image, to_source, TILE_PX, TILE_PX), cv2.COLOR_RGB2GRAY)
     to_tile = cv2.invertAffineTransform(to_source)
     height, width = example.image.shape[:2]
@@ -66,7 +71,16 @@ def _view(example: Example, box: Box, rng: random.Random) -> np.ndarray:
     return np.column_stack([linear, (x, y) - linear @ place])
 
 
+def _varied(scene: np.ndarray, rng: random.Random) -> np.ndarray:
+    """There are few scenes, and unvaried they are learnt by heart."""
+    scene = cv2.resize(scene, None, fx=rng.choice((1, log_uniform(rng, 0.5, 1.6))), fy=1)
+    if rng.random() < 0.4:
+        scene = cv2.transform(scene, np.tile([rng.uniform(-0.3, 0.9) for _ in "rgb"] + [40], (3, 1)))
+    return 255 - scene if rng.random() < 0.3 else scene
+
+
 def _background(scene: np.ndarray, rng: random.Random) -> np.ndarray:
+    scene = _varied(scene, rng)
     height, width = scene.shape[:2]
     scale, angle = log_uniform(rng, 0.3, width / 64), rng.triangular(-math.pi, math.pi)
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)

@@ -1,0 +1,84 @@
+"""The iris and pupil of an eye whose iris shows, and what the lids do to them. All in the patch's pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from eyeseg.measure.confidence import pupil_chance
+from eyeseg.measure.disc import SEEDS, Disc, disc_of, fit_free_edge
+from eyeseg.measure.edges import lookup
+from eyeseg.measure.rays import PupilEdge, trace_edge
+from eyeseg.result import Ellipse, PupilGap, State
+from eyeseg.view import View
+
+# Tuned on renders, and for small eyes on the training sets' photos.
+LID_MARGIN = np.ones((3, 3), np.uint8)
+PUPIL_STIFFNESS, IRIS_STIFFNESS = 0.3, 0.15
+MIN_IRIS_ARC, MIN_IRIS_VISIBLE, MIN_IRIS_OVERLAP = 0.1, 0.15, 0.7
+NARROW_APERTURE = 18  # under half an iris
+MIN_PUPIL_VISIBLE = 0.4
+MIN_CHANCE = 0.15
+MIN_CONTRAST, SMALL_EYE_CONTRAST = 2.5, 15  # grey levels of 255
+MIN_EYE_PX, SMALL_EYE_PX, LARGE_PUPIL_PX = 24, 55, 13  # in the frame's pixels
+GLARE_LEVEL = 240
+PARTIAL_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, slots=True)
+class Eyeball:
+    state: State
+    iris: Disc | None = None
+    pupil: Disc | None = None
+    pupil_chance: float | None = None
+    pupil_gap: PupilGap | None = None
+
+
+SHUT = Eyeball("closed", pupil_gap="lid")
+
+
+def measure_eyeball(view: View, blobs: list[np.ndarray], in_frame: np.ndarray, aperture: float | None) -> Eyeball:
+    zones, clear = in_frame + blobs[0], cv2.erode(blobs[0], LID_MARGIN)
+    grey = view.patch if view.patch.ndim == 2 else cv2.cvtColor(view.patch, cv2.COLOR_RGB2GRAY)
+    pupil, chance, seen = None, 0.0, False
+    outline, points = fit_free_edge(blobs[2], view.logits[2], clear, PUPIL_STIFFNESS) if len(blobs) > 2 else (None, 0)
+    if outline:
+        edge = trace_edge(outline, grey, clear)
+        pupil = disc_of(edge.ellipse or outline, points, blobs[2], zones)
+        chance = pupil_chance(view.logits[2], pupil, edge)
+        seen = chance >= MIN_CHANCE and _edge_shows(edge, view.box.width)
+    iris = _iris(view, blobs[1], clear, zones, pupil if seen else None)
+    centre_zone = lookup(zones, np.array([complex(iris.ellipse.x, iris.ellipse.y)]))[0] if iris else None
+    covered = centre_zone == 1 or (pupil is not None and pupil.under_lid >= PARTIAL_SHARE)
+    if pupil and seen and pupil.visible >= MIN_PUPIL_VISIBLE:
+        return Eyeball("partial" if covered else "open", iris, pupil, chance)
+    if covered or (aperture is not None and aperture < NARROW_APERTURE):
+        return Eyeball("partial", iris, pupil_gap="lid")
+    if centre_zone == 0 or (pupil and pupil.visible < MIN_PUPIL_VISIBLE):
+        return Eyeball("open", iris, pupil_gap="out_of_frame")
+    glare = (pupil and _is_white(pupil.ellipse, 1, grey)) or (iris and _is_white(iris.ellipse, 0.4, grey))
+    return Eyeball("open", iris, pupil_gap="glare" if glare else "low_contrast")
+
+
+def _edge_shows(edge: PupilEdge, eye_width_px: float) -> bool:
+    """The network guesses a pupil in any dark iris, so the pixels must bear it out."""
+    if eye_width_px >= SMALL_EYE_PX:
+        return edge.contrast >= MIN_CONTRAST
+    # In so small an eye, the blurred limbus alone makes a step in grey.
+    return eye_width_px >= MIN_EYE_PX and edge.ellipse is not None and edge.contrast >= SMALL_EYE_CONTRAST
+
+
+def _iris(view: View, blob: np.ndarray, clear: np.ndarray, zones: np.ndarray, pupil: Disc | None) -> Disc | None:
+    # The pupil lies in the iris's plane, so a whole, large one shows how the iris is foreshortened.
+    telling = pupil and pupil.arc > 0.8 and pupil.ellipse.major * view.box.patch_scale > LARGE_PUPIL_PX
+    like = pupil.ellipse if pupil and telling else None
+    ellipse, points = fit_free_edge(blob, view.logits[1], clear, IRIS_STIFFNESS, like)
+    if not ellipse:
+        return None
+    iris = disc_of(ellipse, points, blob, zones)
+    enough = iris.arc > MIN_IRIS_ARC and iris.visible > MIN_IRIS_VISIBLE and iris.overlap > MIN_IRIS_OVERLAP
+    return iris if enough else None
+
+
+def _is_white(place: Ellipse, reach: float, grey: np.ndarray) -> bool:
+    return bool((lookup(grey, place.points(reach * SEEDS)) >= GLARE_LEVEL).mean() > 0.3)
