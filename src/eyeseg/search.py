@@ -17,8 +17,8 @@ Roi = tuple[int, int, int, int]
 # Thresholds on `Sighting.evidence`, chosen on the held-out subjects and scenes of the training data.
 MIN_EVIDENCE = 3.0
 PAIR_EVIDENCE = 6.0  # the mean of a face's two eyes
-LONE_EVIDENCE = 7.0  # for a close-up. A smaller eye needs more, as there are more places to see one by chance.
-SMALLNESS_COST = 2.5
+LONE_EVIDENCE, LONE_SHARE = 3.0, 0.6  # for an eye of this share of the frame's long side, or more
+SMALLNESS_COST = 3.0  # for each factor of e below that, as there are more places to see a small eye by chance
 SURE_EVIDENCE = 10.0
 OUTCLASSED = 4.0  # a lone eye with this much less than the frame's best is a fold, a nostril or an ear
 
@@ -84,8 +84,8 @@ def _accepted(found: list[Sighting], long_side: int) -> list[Sighting]:
     groups: list[tuple[Sighting, ...]] = [p for p in pairs if p[0].evidence + p[1].evidence > 2 * PAIR_EVIDENCE]
     best = max((seen.evidence for seen in found), default=0)
     for seen in lone:
-        smallness = max(math.log(CLOSE_UP_SHARE * long_side / seen.box.width), 0)
-        if seen.evidence > max(LONE_EVIDENCE + SMALLNESS_COST * smallness, min(best - OUTCLASSED, SURE_EVIDENCE + 2)):
-            groups.append((with_side(seen) if smallness else seen,))
+        smallness = max(math.log(LONE_SHARE * long_side / seen.box.width), 0)
+        if seen.evidence > max(LONE_EVIDENCE + SMALLNESS_COST * smallness, min(best - OUTCLASSED, SURE_EVIDENCE)):
+            groups.append((with_side(seen) if seen.box.width < CLOSE_UP_SHARE * long_side else seen,))
     numbered = (replace(seen, face=face) if seen.side else seen for face, group in enumerate(groups) for seen in group)
     return sorted(numbered, key=lambda seen: seen.box.x)

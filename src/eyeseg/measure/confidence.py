@@ -10,8 +10,8 @@ import numpy as np
 from eyeseg.measure.disc import Disc
 from eyeseg.measure.rays import PupilEdge
 
-OPENING_WEIGHTS = (-6.0, 12.0)
-PUPIL_WEIGHTS = (-9.0, 8.0, 1.0, 0.5, 2.0, 1.0)
+OPENING_WEIGHTS = (-14.4, 21.9)
+PUPIL_WEIGHTS = (-11.7, 7.9, 2.5, 4.5, 1.7)
 
 
 def chance(logit: float) -> float:
@@ -23,8 +23,8 @@ def opening_chance(logits: np.ndarray) -> float:
 
 
 def pupil_chance(logits: np.ndarray, pupil: Disc, edge: PupilEdge) -> float:
-    traced, contrast = edge.ellipse is not None, math.log1p(edge.contrast)
-    return _logistic(PUPIL_WEIGHTS, (1, expected_overlap(logits), traced, contrast, pupil.overlap, pupil.arc))
+    traced = edge.ellipse is not None
+    return _logistic(PUPIL_WEIGHTS, (1, expected_overlap(logits), traced, pupil.overlap, pupil.arc))
 
 
 def expected_overlap(logits: np.ndarray) -> float:
