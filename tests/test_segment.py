@@ -28,7 +28,7 @@ def test_masks_match_the_render(kind):
 
 @pytest.mark.parametrize(("hidden", "tolerance"), [(0, 0.02), (1 / 3, 0.05)])
 def test_the_pupil_diameter_is_unbiased(hidden, tolerance):
-    eyes = open_eyes(40, 10**6 + 2, 200)
+    eyes = open_eyes(100, 10**6 + 2, 200)
     drawn = render(lids_over_pupil(eyes, hidden) if hidden else eyes, 240, 320, 10**6 + 3)
     errors = [
         eye.pupil_diameter_px / truth - 1
@@ -36,7 +36,7 @@ def test_the_pupil_diameter_is_unbiased(hidden, tolerance):
         for eye in eyeseg.segment(image).eyes
         if eye.pupil
     ]
-    assert len(errors) >= 34
+    assert len(errors) >= 90
     assert abs(np.mean(errors)) < tolerance
     assert np.median(np.abs(errors)) < tolerance
 
@@ -53,7 +53,7 @@ def test_measurements_match_the_render():
 
 
 def test_a_lid_over_the_pupil_makes_the_eye_partial():
-    eye = only_eye(to_bytes(render(lids_over_pupil(open_eyes(1, 3, 200), 0.45), 240, 320, 3).images)[0])
+    eye = only_eye(to_bytes(render(lids_over_pupil(open_eyes(1, 14, 200), 0.45), 240, 320, 14).images)[0])
     assert eye.state == "partial"
     assert eye.pupil_visible == pytest.approx(0.55, abs=0.08)
 

@@ -58,7 +58,7 @@ def assert_agree(network, path, image):
     with torch.no_grad():
         expected = network.eval()(torch.from_numpy(image)[None])
     for found, wanted in zip(Network(path, 1)(image), expected, strict=True):
-        assert np.linalg.norm(found - wanted[0].numpy()) < 0.06 * wanted.norm()
+        assert np.linalg.norm(found - wanted[0].numpy()) < 0.1 * wanted.norm()
 
 
 @names

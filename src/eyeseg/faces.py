@@ -4,29 +4,53 @@ import math
 from dataclasses import replace
 from itertools import combinations
 
-from eyeseg.locate import Proposal
+import cv2
+import numpy as np
+
+from eyeseg.locate import CELL_PX, CHANNELS, TILE_PX, Proposal, cell_box
+from eyeseg.model import Network
+from eyeseg.patch import resample
 from eyeseg.sighting import Sighting
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
-SURE_LOGIT = 2.0
+IN_FACE_LOGIT = 2.0
+UPRIGHT_LOGIT = 6.0  # of a side. Held-out faces stay under it when they are turned over.
+EYES_ROW, RIGHT_COLUMN, LEFT_COLUMN = 5, 4, 7  # the cells where a turned face's eyes are put
 MIN_SPACING = 1.5  # eye widths; any nearer, and the other eye is behind the nose
 
 
 def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], list[Sighting]]:
-    """The pairs as (right, left), and the eyes without a partner."""
-    pairs = []
+    """The pairs, and the eyes without a partner."""
     free = dict(enumerate(found))
     costs = ((_mismatch(found[a], found[b]), a, b) for a, b in combinations(free, 2))
-    for _, a, b in sorted(cost for cost in costs if cost[0] < MAX_MISMATCH):
-        if a in free and b in free:
-            right, left = (free.pop(b), free.pop(a)) if _is_left(found[a], found[b]) else (free.pop(a), free.pop(b))
-            pairs.append((replace(right, side="right"), replace(left, side="left")))
+    near = sorted(cost for cost in costs if cost[0] < MAX_MISMATCH)
+    pairs = [(free.pop(a), free.pop(b)) for _, a, b in near if a in free and b in free]
     return pairs, list(free.values())
 
 
+def with_sides(pair: tuple[Sighting, Sighting], image: np.ndarray, locator: Network) -> tuple[Sighting, Sighting]:
+    """The locator takes any face to be upright, but is less sure of one that is not. Such a face is tried both ways up."""
+    right, left = sorted(pair, key=lambda seen: seen.proposal.left)
+    if left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT:
+        right, left = max((right, left), (left, right), key=lambda order: _uprightness(*order, image, locator))
+    return replace(right, side="right"), replace(left, side="left")
+
+
+def _uprightness(right: Sighting, left: Sighting, image: np.ndarray, locator: Network) -> float:
+    """How surely the locator sees a right and a left eye, once the face is turned so that these two would be."""
+    step = _gap(right, left) / (CELL_PX * (LEFT_COLUMN - RIGHT_COLUMN))
+    place = cell_box(EYES_ROW, RIGHT_COLUMN, 0)
+    origin = complex(right.box.x, right.box.y) - step * complex(place.x, place.y)
+    to_image = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+    tile = resample(image, to_image, TILE_PX, TILE_PX)
+    (cells,) = locator((tile if tile.ndim == 2 else cv2.cvtColor(tile, cv2.COLOR_RGB2GRAY))[..., None])
+    eye, is_left = (cells[CHANNELS.index(name), EYES_ROW] for name in ("eye", "left"))
+    return float(eye[RIGHT_COLUMN] + eye[LEFT_COLUMN] + is_left[LEFT_COLUMN] - is_left[RIGHT_COLUMN])
+
+
 def with_side(seen: Sighting) -> Sighting:
-    """An eye without a partner has a side only if the locator is sure that it sees the face around it."""
-    if min(seen.proposal.in_face, abs(seen.proposal.left)) < SURE_LOGIT:
+    """An eye without a partner has a side only if the locator is sure that it sees an upright face around it."""
+    if seen.proposal.in_face < IN_FACE_LOGIT or abs(seen.proposal.left) < UPRIGHT_LOGIT:
         return seen
     return replace(seen, side="left" if seen.proposal.left > 0 else "right")
 
@@ -51,9 +75,3 @@ def _mismatch(first: Sighting, second: Sighting) -> float:
     if a.in_face + b.in_face < 0 or not gap or abs(math.log(a.box.width / b.box.width)) > 0.8:
         return math.inf
     return (abs(a.partner * a.box.width - gap) + abs(b.partner * b.box.width + gap)) / (2 * abs(gap))
-
-
-def _is_left(first: Sighting, second: Sighting) -> bool:
-    """Most faces are upright, with the left eye on the picture's right, so it takes clear signs to say otherwise."""
-    gap = _gap(second, first)
-    return first.proposal.left - second.proposal.left + SURE_LOGIT * gap.real / abs(gap) > 0

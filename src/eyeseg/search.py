@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eyeseg.faces import expected_partner, pair_up, with_side
+from eyeseg.faces import expected_partner, pair_up, with_side, with_sides
 from eyeseg.locate import MIN_LOGIT, Proposal, propose
 from eyeseg.model import Model
 from eyeseg.patch import Box
@@ -19,10 +19,13 @@ MIN_EVIDENCE = 3.0
 PAIR_EVIDENCE = 6.0  # the mean of a face's two eyes
 LONE_EVIDENCE, LONE_SHARE = 3.0, 0.6  # for an eye of this share of the frame's long side, or more
 SMALLNESS_COST = 3.0  # for each factor of e below that, as there are more places to see a small eye by chance
+SHUT_COST = 1.5  # more again if no iris shows, as any dark line looks like a shut eye
 SURE_EVIDENCE = 10.0
 OUTCLASSED = 4.0  # a lone eye with this much less than the frame's best is a fold, a nostril or an ear
 
 SAME_EYE = 0.75  # eyes' middles are never closer than this, in eye widths
+FACE_REACH = 3.5  # from an eye to the mouth, in eye widths
+FAINT_LOGIT = 1.5
 MIN_EYE_PX = 5
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
 USUAL_LEVEL_PX = 320
@@ -35,15 +38,23 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
     window = image[y : y + height, x : x + width]
     long_side = max(window.shape[:2])
     found: list[Sighting] = []
+    faint: list[Proposal] = []
     for level_px, proposals in propose(window, model.locator):
         for proposal in proposals:
-            box = replace(proposal.box, x=proposal.box.x + x, y=proposal.box.y + y)
-            found = _consider(found, replace(proposal, box=box), image, model)
+            proposal = replace(proposal, box=replace(proposal.box, x=proposal.box.x + x, y=proposal.box.y + y))
+            if proposal.logit < FAINT_LOGIT:
+                faint.append(proposal)
+            else:
+                found = _consider(found, proposal, image, model)
         share = min((seen.box.width / long_side for seen in found if seen.evidence > SURE_EVIDENCE), default=0)
         if share > CLOSE_UP_SHARE and level_px >= USUAL_LEVEL_PX / 3:
             break
         if level_px >= USUAL_LEVEL_PX and (not thorough or share * level_px > ROOMY_PX):
             break
+    for proposal in sorted(faint, key=lambda proposal: -proposal.logit):
+        # Near a sure eye it is a brow, a nostril or a mouth, and not worth the segmenter's time.
+        if all(seen.evidence < SURE_EVIDENCE or seen.box.distance(proposal.box) > FACE_REACH for seen in found):
+            found = _consider(found, proposal, image, model)
     for seen in pair_up(found)[1]:
         other = expected_partner(seen, MIN_LOGIT)
         if other and holds((x, y, window.shape[1], window.shape[0]), other.box):
@@ -51,7 +62,7 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
     if roi and not found:  # the user says that an eye is here
         box = Box(x + (window.shape[1] - 1) / 2, y + (window.shape[0] - 1) / 2, 0.8 * long_side)
         found = _consider(found, Proposal(box, LONE_EVIDENCE), image, model)
-    return _accepted([seen for seen in found if holds(roi, seen.box)], long_side)
+    return _accepted([seen for seen in found if holds(roi, seen.box)], long_side, image, model)
 
 
 def holds(roi: Roi | None, box: Box) -> bool:
@@ -79,13 +90,18 @@ def _rank(seen: Sighting) -> float:
     return seen.evidence + SMALLNESS_COST * math.log(seen.box.width)
 
 
-def _accepted(found: list[Sighting], long_side: int) -> list[Sighting]:
+def _accepted(found: list[Sighting], long_side: int, image: np.ndarray, model: Model) -> list[Sighting]:
     pairs, lone = pair_up(found)
-    groups: list[tuple[Sighting, ...]] = [p for p in pairs if p[0].evidence + p[1].evidence > 2 * PAIR_EVIDENCE]
+    groups: list[tuple[Sighting, ...]] = [
+        with_sides(pair, image, model.locator)
+        for pair in pairs
+        if pair[0].evidence + pair[1].evidence > 2 * PAIR_EVIDENCE
+    ]
     best = max((seen.evidence for seen in found), default=0)
     for seen in lone:
         smallness = max(math.log(LONE_SHARE * long_side / seen.box.width), 0)
-        if seen.evidence > max(LONE_EVIDENCE + SMALLNESS_COST * smallness, min(best - OUTCLASSED, SURE_EVIDENCE)):
+        needed = LONE_EVIDENCE + SMALLNESS_COST * smallness + SHUT_COST * (seen.view.logits[1].max() < 0)
+        if seen.evidence > max(needed, min(best - OUTCLASSED, SURE_EVIDENCE)):
             groups.append((with_side(seen) if seen.box.width < CLOSE_UP_SHARE * long_side else seen,))
     numbered = (replace(seen, face=face) if seen.side else seen for face, group in enumerate(groups) for seen in group)
     return sorted(numbered, key=lambda seen: seen.box.x)

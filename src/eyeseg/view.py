@@ -11,7 +11,7 @@ from eyeseg.patch import Box, cut_patch
 
 MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
-MIN_RANGE = 6  # grey levels
+MIN_SPREAD = 1.2  # grey levels
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def _look_once(image: np.ndarray, box: Box, segmenter: Network) -> View:
     patch = cut_patch(image, box)
     logits, summary = segmenter(patch if patch.ndim == 3 else cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB))
     present, *offset = summary.tolist()
-    if np.ptp(patch[::6, ::6]) < MIN_RANGE:  # the network would magnify a blank frame's noise into an eye
+    if cv2.meanStdDev(patch[::4])[1].max() < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         present = -math.inf
     eye_box = box.moved(*offset).within(image.shape)
     if math.hypot(*offset[3:]) < 0.5:  # a round eye has no clear axis

@@ -16,7 +16,7 @@ from eyeseg.sinks.overlay import draw_overlay
 
 RATE = 30
 HEIGHT, WIDTH, EYE_PX = 240, 320, 210
-SEED = 3
+SEED = 14
 
 
 def clip_frame(time_s: float) -> np.ndarray:
@@ -31,9 +31,9 @@ def clip_frame(time_s: float) -> np.ndarray:
 
 def gallery() -> np.ndarray:
     eyes = (
-        (open_eyes(1, 5, EYE_PX, infrared=False), 5),
-        (open_eyes(1, SEED, EYE_PX).set(closure=0.3, gaze_u=0.35), SEED),
-        (open_eyes(1, 2, 0.7 * EYE_PX, mouse=True), 2),
+        (open_eyes(1, 7, EYE_PX, infrared=False), 7),
+        (open_eyes(1, SEED, EYE_PX).set(closure=0.25, gaze_u=0.4), SEED),
+        (open_eyes(1, 20, 0.7 * EYE_PX, mouse=True), 20),
     )
     images = [to_bytes(render(eye, HEIGHT, WIDTH, seed).images)[0] for eye, seed in eyes]
     return cv2.hconcat([draw_overlay(image, segment(image)) for image in images])

@@ -11,7 +11,7 @@ from eyeseg.measure.disc import Disc
 from eyeseg.measure.rays import PupilEdge
 
 OPENING_WEIGHTS = (-14.4, 21.9)
-PUPIL_WEIGHTS = (-11.7, 7.9, 2.5, 4.5, 1.7)
+PUPIL_WEIGHTS = (-10.0, 8.6, 2.1, 3.0, 1.1)
 
 
 def chance(logit: float) -> float:

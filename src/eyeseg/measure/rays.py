@@ -20,8 +20,13 @@ NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, t
 # Tuned on renders and on the training sets' pupils.
 MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
 MIN_RAYS = 10
+CREST_SAMPLES = 4  # on each side of a ray's steepest step
+MAX_STRAY = 0.2  # of one ray's edge from the others', relative to the radius
 MAX_SCATTER = 0.035  # of the edge points about their ellipse, relative to its radius
 STIFFNESS = 0.12  # applies as far as rays are missing
+
+SAMPLES = np.arange(len(BETWEEN))
+CREST_WEIGHTS = (np.abs(SAMPLES - SAMPLES[:, None]) <= CREST_SAMPLES) / NEARNESS  # by the steepest sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +48,17 @@ def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge
     if pupil.minor < MIN_MINOR_PX or not step:
         return PupilEdge(abs(step), None)
     slopes = (levels[:, 1:] - levels[:, :-1]) * (NEARNESS if step > 0 else -NEARNESS)
+    slopes *= cv2.remap(clear, places, None, cv2.INTER_NEAREST)[:, 1:]  # type: ignore[call-overload]
     peaks = slopes.max(1)
     usual = _median(peaks)
     # A ray through a glint or a lash has a far steeper edge than the others, or one that runs the other way.
     clean = (peaks > 0.3 * abs(usual)) & (peaks < 2 * usual) & (slopes.min(1) > -0.6 * usual)
     if np.count_nonzero(clean) < max(MIN_RAYS, 0.4 * len(spokes)):
         return PupilEdge(abs(step), None)
-    crests = np.maximum(slopes[clean] - 0.5 * peaks[clean, None], 0) / NEARNESS
-    points = centre + spokes[clean] * (crests @ BETWEEN / crests.sum(1))
+    slopes = slopes[clean]
+    crests = np.maximum(slopes - 0.5 * peaks[clean, None], 0) * CREST_WEIGHTS[slopes.argmax(1)]
+    radii = crests @ BETWEEN / crests.sum(1)
+    points = (centre + spokes[clean] * radii)[np.abs(radii - _median(radii)) < MAX_STRAY]
     ellipse = fit_ellipse(points, STIFFNESS * (1 - len(points) / len(RAYS)) ** 2)
     sharp = ellipse and _median(misses(ellipse, points)) < MAX_SCATTER
     return PupilEdge(abs(step), ellipse if sharp else None)
