@@ -29,10 +29,11 @@ def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], lis
 
 
 def with_sides(pair: tuple[Sighting, Sighting], image: np.ndarray, locator: Network) -> tuple[Sighting, Sighting]:
-    """The locator takes any face to be upright, but is less sure of one that is not. Such a face is tried both ways up."""
+    """The locator takes any face to be upright. If it is less sure than usual, the face is tried both ways up."""
     right, left = sorted(pair, key=lambda seen: seen.proposal.left)
-    if left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT:
-        right, left = max((right, left), (left, right), key=lambda order: _uprightness(*order, image, locator))
+    unsure = left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT
+    if unsure and _uprightness(left, right, image, locator) > _uprightness(right, left, image, locator):
+        right, left = left, right
     return replace(right, side="right"), replace(left, side="left")
 
 

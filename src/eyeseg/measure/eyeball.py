@@ -16,7 +16,8 @@ from eyeseg.view import View
 LID_MARGIN = np.ones((3, 3), np.uint8)
 PUPIL_STIFFNESS, IRIS_STIFFNESS = 0.3, 0.15
 MIN_IRIS_ARC, MIN_IRIS_VISIBLE, MIN_IRIS_OVERLAP = 0.1, 0.15, 0.7
-NARROW_APERTURE = 18  # under half an iris
+NARROW_APERTURE = 21  # half an iris
+FLAT_IRIS, LEVEL_DEG = 0.55, 25
 MIN_PUPIL_VISIBLE = 0.4
 MIN_CHANCE = 0.15
 MIN_CONTRAST, SMALL_EYE_CONTRAST = 2.5, 15  # grey levels of 255
@@ -75,6 +76,8 @@ def _iris(view: View, blob: np.ndarray, clear: np.ndarray, zones: np.ndarray, pu
     ellipse, points = fit_free_edge(blob, view.logits[1], clear, IRIS_STIFFNESS, like)
     if not ellipse:
         return None
+    if not pupil and ellipse.minor < FLAT_IRIS * ellipse.major and abs(ellipse.angle - 90) > 90 - LEVEL_DEG:
+        return None  # flat and lying along the lids, it is the gap between them
     iris = disc_of(ellipse, points, blob, zones)
     enough = iris.arc > MIN_IRIS_ARC and iris.visible > MIN_IRIS_VISIBLE and iris.overlap > MIN_IRIS_OVERLAP
     return iris if enough else None
