@@ -20,7 +20,7 @@ MEMORY_FRAMES = 60  # the same, where frames have no times
 MAX_JUMP = 2.5  # eye widths that an eye may have moved while it was hidden
 KEEP_LOGIT = 1.5  # of the segmenter, to go on following an eye
 SURE_LOGIT = 3.0  # the same, when a fresh search does not find that eye
-MIN_CONFIDENCE = 0.02  # under this, an outline is noise
+MIN_CONFIDENCE = 0.02  # under this, the outline of an open eye is noise
 SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
 OTHER_SIDE: dict[Side, Side] = {"left": "right", "right": "left"}
 
@@ -80,7 +80,7 @@ class Tracker:
             if self._hints.side in (None, side) or side is None:
                 eyes.append(measure(view, shape, number, track.face, side or self._hints.side))
         return Result(
-            tuple(e for e in eyes if e.state == "closed" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
+            tuple(e for e in eyes if e.state != "open" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
         )
 
     def _begin(self, shape: tuple[int, int]) -> None:

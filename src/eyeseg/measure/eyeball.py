@@ -12,7 +12,7 @@ from eyeseg.measure.rays import PupilEdge, trace_edge
 from eyeseg.result import Ellipse, PupilGap, State
 from eyeseg.view import View
 
-# Tuned on renders, and for small eyes on the training sets' photos.
+# The fits are tuned on renders. The limits are set by looking at overlays of renders and real pictures.
 LID_MARGIN = np.ones((3, 3), np.uint8)
 PUPIL_STIFFNESS, IRIS_STIFFNESS = 0.3, 0.15
 MIN_IRIS_ARC, MIN_IRIS_VISIBLE, MIN_IRIS_OVERLAP = 0.1, 0.15, 0.7

@@ -17,7 +17,7 @@ RADII = np.linspace(0.5, 1.5, 21)  # of the samples along a ray, relative to the
 BETWEEN = ((RADII[:-1] + RADII[1:]) / 2).astype(np.float32)
 NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, the one nearer the network's wins
 
-# Tuned on renders and on the training sets' pupils.
+# Tuned on renders.
 MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
 MIN_RAYS = 10
 CREST_SAMPLES = 4  # on each side of a ray's steepest step
