@@ -75,6 +75,8 @@ def test_sides_are_the_persons_own():
 
     (face,) = portraits(1, 500)
     assert sides(face) == ["right", "left"]
+    row = round(eyeseg.segment(face).eyes[0].y_px)
+    assert sides(face[row - 35 : row + 35]) == ["right", "left"]
     assert sides(face, mirrored=True) == ["left", "right"]
     assert sides(face[::-1, ::-1]) == ["left", "right"]
     assert sides(face, side="left") == ["left"]

@@ -94,6 +94,12 @@ def test_two_eyes_side_by_side(picture):
     assert first.pupil.x == pytest.approx(639 - second.pupil.x, abs=1)
 
 
+def test_two_tight_close_ups_side_by_side_are_two_eyes_of_no_face():
+    left, right = (draw(seed, (192, 192), 210)[0] for seed in (14, 8))
+    eyes = eyeseg.segment(np.hstack([left, right])).eyes
+    assert [(eye.pupil.x // 192, eye.side) for eye in eyes] == [(0, None), (1, None)]
+
+
 def test_a_small_mouse_eye_in_a_wide_frame():
     image, drawn = draw(2, (480, 640), 45, mouse=True, x_px=-150, y_px=-100)
     pupil = only_eye(image).pupil

@@ -15,8 +15,9 @@ from eyeseg.sighting import Sighting
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 IN_FACE_LOGIT = 2.0
 UPRIGHT_LOGIT = 6.0  # of a side. Held-out faces stay under it when they are turned over.
+UPRIGHT_BONUS = 8.0  # decides for a strip with only the eyes. A whole face differs by 13 to 40 between the two ways up.
 EYES_ROW, RIGHT_COLUMN, LEFT_COLUMN = 5, 4, 7  # the cells where a turned face's eyes are put
-MIN_SPACING = 1.5  # eye widths; any nearer, and the other eye is behind the nose
+MIN_SPACING = 1.5  # in eye widths. Any nearer, and it is behind the nose, or in another camera's picture.
 
 
 def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], list[Sighting]]:
@@ -31,9 +32,11 @@ def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], lis
 def with_sides(pair: tuple[Sighting, Sighting], image: np.ndarray, locator: Network) -> tuple[Sighting, Sighting]:
     """The locator takes any face to be upright. If it is less sure than usual, the face is tried both ways up."""
     right, left = sorted(pair, key=lambda seen: seen.proposal.left)
-    unsure = left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT
-    if unsure and _uprightness(left, right, image, locator) > _uprightness(right, left, image, locator):
-        right, left = left, right
+    if left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT:
+        gap = _gap(right, left)
+        bonus = UPRIGHT_BONUS * gap.real / abs(gap)
+        if _uprightness(left, right, image, locator) > _uprightness(right, left, image, locator) + bonus:
+            right, left = left, right
     return replace(right, side="right"), replace(left, side="left")
 
 
@@ -61,7 +64,7 @@ def expected_partner(seen: Sighting, logit: float) -> Proposal | None:
     box, proposal = seen.box, seen.proposal
     if proposal.in_face < 0 or abs(proposal.partner) < MIN_SPACING:
         return None
-    offset = proposal.partner * proposal.box.width
+    offset = proposal.partner * box.width
     other = replace(box, x=box.x + offset.real, y=box.y + offset.imag)
     return Proposal(other, logit, proposal.in_face, -proposal.left, -proposal.partner)
 
@@ -73,6 +76,8 @@ def _gap(first: Sighting, second: Sighting) -> complex:
 def _mismatch(first: Sighting, second: Sighting) -> float:
     a, b = first.proposal, second.proposal
     gap = _gap(first, second)
-    if a.in_face + b.in_face < 0 or not gap or abs(math.log(a.box.width / b.box.width)) > 0.8:
+    if a.in_face + b.in_face < 0 or not gap or abs(math.log(first.box.width / second.box.width)) > 0.8:
         return math.inf
-    return (abs(a.partner * a.box.width - gap) + abs(b.partner * b.box.width + gap)) / (2 * abs(gap))
+    if abs(gap) < MIN_SPACING * min(first.box.width, second.box.width):
+        return math.inf
+    return (abs(a.partner * first.box.width - gap) + abs(b.partner * second.box.width + gap)) / (2 * abs(gap))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ TILE_PX = 96  # it is trained on tiles of this size, so smaller levels are padde
 USUAL_WIDTH_PX = 24  # its sizes are relative to this
 LEVELS_PX = (64, 144, 320, 800, 2000)  # long sides. It finds eyes of 6 to 60 px, so neighbouring levels overlap.
 MIN_LOGIT = -1.5
+TWO_CAMERAS = (1.9, 3.3)  # the shapes of two square to 16:10 pictures together
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,21 @@ def propose(image: np.ndarray, locator: Network) -> Iterator[tuple[int, list[Pro
         if level_px > max(2.4 * long_side, LEVELS_PX[0]):
             return
         scale = min(level_px / long_side, max(1.5, LEVELS_PX[0] / long_side))
-        yield level_px, _proposals(image, scale, locator)
+        proposals = _proposals(image, scale, locator)
+        yield level_px, _from_halves(image, locator) + proposals if level_px == LEVELS_PX[0] else proposals
+
+
+def _from_halves(image: np.ndarray, locator: Network) -> list[Proposal]:
+    """Headsets put two eye cameras' pictures side by side, and the locator takes those for one large eye."""
+    height, width = image.shape[:2]
+    if not TWO_CAMERAS[0] < width / height < TWO_CAMERAS[1]:
+        return []
+    half = width // 2
+    return [
+        Proposal(replace(proposal.box, x=proposal.box.x + left), proposal.logit)
+        for left in (0, half)
+        for proposal in _proposals(image[:, left : left + half], LEVELS_PX[0] / max(half, height), locator)
+    ]
 
 
 def _proposals(image: np.ndarray, scale: float, locator: Network) -> list[Proposal]:

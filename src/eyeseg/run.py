@@ -74,11 +74,12 @@ def run(source: Input, out: Path, settings: Settings, progress: Callable[[int, i
                 for kind, wanted in (("masks", settings.masks), ("overlay", settings.overlay))
                 if wanted
             ]
-            for frame, result in _measured(chain([first], frames), settings, recording, len(source.files) > 1):
-                if isinstance(frame, Unreadable):
-                    summary.errors.append(frame.error)
-                    table.add_gap(Path(frame.error.source), frame.number, frame.time_s, "unreadable")
+            for outcome in _measured(chain([first], frames), settings, recording):
+                if isinstance(outcome, Unreadable):
+                    summary.errors.append(outcome.error)
+                    table.add_gap(Path(outcome.error.source), outcome.number, outcome.time_s, "unreadable")
                 else:
+                    frame, result = outcome
                     summary.add(result)
                     table.add(frame.source, result)
                     for sink in sinks[:]:
@@ -95,20 +96,20 @@ def run(source: Input, out: Path, settings: Settings, progress: Callable[[int, i
 
 
 def _measured(
-    frames: Iterable[Frame | Unreadable], settings: Settings, recording: bool, several: bool
-) -> Iterator[tuple[Frame | Unreadable, Result]]:
+    frames: Iterable[Frame | Unreadable], settings: Settings, recording: bool
+) -> Iterator[tuple[Frame, Result] | Unreadable]:
     tracker = Tracker(settings.model, settings.hints)
     for frame in frames:
-        result = Result((), (0, 0))
-        if isinstance(frame, Frame):
-            tracker = tracker if recording else Tracker(settings.model, settings.hints)
-            try:
-                result = tracker.step(frame.image, frame.number, frame.time_s)
-            except RoiError as error:
-                if recording or not several:
-                    raise InputError(frame.source, str(error)) from error
-                frame = Unreadable(InputError(frame.source, str(error)), frame.number, None)
-        yield frame, result
+        if isinstance(frame, Unreadable):
+            yield frame
+            continue
+        tracker = tracker if recording else Tracker(settings.model, settings.hints)
+        try:
+            yield frame, tracker.step(frame.image, frame.number, frame.time_s)
+        except RoiError as error:
+            if recording:
+                raise InputError(frame.source, str(error)) from error
+            yield Unreadable(InputError(frame.source, str(error)), frame.number, None)
 
 
 def _record(source: Input, settings: Settings) -> dict[str, Any]:

@@ -110,7 +110,8 @@ def _run_one(source: Input, out: Path, settings: runner.Settings) -> bool:
         complain(problem)
     states = ", ".join(f"{summary.states[state]} {state}" for state in ("open", "partial", "closed"))
     found = f"eyes in {summary.frames_with_eyes} ({states}; {summary.pupils} with a pupil)"
-    say(f"{source.path}: {_count(summary.frames, 'frame')}, {found if summary.states else 'no eye'} -> {out}")
+    if summary.frames:
+        say(f"{source.path}: {_count(summary.frames, 'frame')}, {found if summary.states else 'no eye'} -> {out}")
     return not summary.errors
 
 
