@@ -4,13 +4,13 @@ import math
 from dataclasses import replace
 from itertools import combinations
 
-import cv2
 import numpy as np
 
 from eyeseg.locate import CELL_PX, CHANNELS, TILE_PX, Proposal, cell_box
 from eyeseg.model import Network
 from eyeseg.patch import resample
 from eyeseg.sighting import Sighting
+from eyeseg.sources.frame import to_grey
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 IN_FACE_LOGIT = 2.0
@@ -46,8 +46,7 @@ def _uprightness(right: Sighting, left: Sighting, image: np.ndarray, locator: Ne
     place = cell_box(EYES_ROW, RIGHT_COLUMN, 0)
     origin = complex(right.box.x, right.box.y) - step * complex(place.x, place.y)
     to_image = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
-    tile = resample(image, to_image, TILE_PX, TILE_PX)
-    (cells,) = locator((tile if tile.ndim == 2 else cv2.cvtColor(tile, cv2.COLOR_RGB2GRAY))[..., None])
+    (cells,) = locator(to_grey(resample(image, to_image, TILE_PX, TILE_PX))[..., None])
     eye, is_left = (cells[CHANNELS.index(name), EYES_ROW] for name in ("eye", "left"))
     return float(eye[RIGHT_COLUMN] + eye[LEFT_COLUMN] + is_left[LEFT_COLUMN] - is_left[RIGHT_COLUMN])
 
@@ -76,7 +75,7 @@ def _gap(first: Sighting, second: Sighting) -> complex:
 def _mismatch(first: Sighting, second: Sighting) -> float:
     a, b = first.proposal, second.proposal
     gap = _gap(first, second)
-    if a.in_face + b.in_face < 0 or not gap or abs(math.log(first.box.width / second.box.width)) > 0.8:
+    if a.in_face + b.in_face < 0 or abs(math.log(first.box.width / second.box.width)) > 0.8:
         return math.inf
     if abs(gap) < MIN_SPACING * min(first.box.width, second.box.width):
         return math.inf

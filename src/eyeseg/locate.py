@@ -9,6 +9,7 @@ import numpy as np
 
 from eyeseg.model import Network
 from eyeseg.patch import Box
+from eyeseg.sources.frame import to_grey
 
 # What the locator gives for each cell. "eye", "in_face" and "left" are logits, the five after "eye" are as in
 # `Box.offset_to`, and the face's other eye lies at the partner's offset, in eye widths.
@@ -86,7 +87,5 @@ def _proposals(image: np.ndarray, scale: float, locator: Network) -> list[Propos
 def _shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """A grey copy. Averaging a few samples for each pixel costs the same however large the frame is."""
     samples = 2 if 2 * width <= image.shape[1] else 1
-    small = cv2.resize(image, (samples * width, samples * height))
-    if small.ndim == 3:
-        small = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    small = to_grey(cv2.resize(image, (samples * width, samples * height)))
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)

@@ -109,7 +109,9 @@ class Tracker:
             if view.present > keep_logit and all(view.eye_box.distance(seen.box) >= SAME_EYE for seen in found)
         }
         for index, seen in enumerate(found):
-            number = numbers[index] = numbers[index] if index in numbers else next(self._numbers)
+            if index not in numbers:
+                numbers[index] = next(self._numbers)
+            number = numbers[index]
             self._tracks.setdefault(number, Track(seen.box))
             steady = number in followed and followed[number].eye_box.is_like(seen.box)
             views[number] = followed[number] if steady else seen.view

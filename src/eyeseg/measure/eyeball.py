@@ -10,6 +10,7 @@ from eyeseg.measure.disc import SEEDS, Disc, disc_of, fit_free_edge
 from eyeseg.measure.edges import lookup
 from eyeseg.measure.rays import PupilEdge, trace_edge
 from eyeseg.result import Ellipse, PupilGap, State
+from eyeseg.sources.frame import to_grey
 from eyeseg.view import View
 
 # The fits are tuned on renders. The limits are set by looking at overlays of renders and real pictures.
@@ -40,7 +41,7 @@ SHUT = Eyeball("closed", pupil_gap="lid")
 
 def measure_eyeball(view: View, blobs: list[np.ndarray], in_frame: np.ndarray, aperture: float | None) -> Eyeball:
     zones, clear = in_frame + blobs[0], cv2.erode(blobs[0], LID_MARGIN)
-    grey = view.patch if view.patch.ndim == 2 else cv2.cvtColor(view.patch, cv2.COLOR_RGB2GRAY)
+    grey = to_grey(view.patch)
     pupil, chance, seen = None, 0.0, False
     outline, points = fit_free_edge(blobs[2], view.logits[2], clear, PUPIL_STIFFNESS) if len(blobs) > 2 else (None, 0)
     if outline:

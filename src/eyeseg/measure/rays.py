@@ -65,5 +65,5 @@ def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge
 
 
 def _median(values: np.ndarray) -> float:
-    """The upper median, in a tenth of the time that NumPy's takes for so few values."""
+    """The upper median, without the overhead of NumPy's own."""
     return float(np.sort(values)[len(values) // 2])

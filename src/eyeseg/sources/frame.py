@@ -51,6 +51,10 @@ def to_image(array: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(values, alpha=255 / white, beta=-low * 255 / white)
 
 
+def to_grey(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
 def turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
     """With the matrix (a, b, c, d), a stored pixel (x, y) is shown at (ax + cy, bx + dy). Only right angles count."""
     a, b, c, d = matrix

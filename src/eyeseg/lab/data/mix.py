@@ -16,7 +16,7 @@ from eyeseg.lab.render import Dice, random_eyes, render
 from eyeseg.lab.render.compose import to_bytes
 from eyeseg.patch import Box
 
-CHUNK = 8  # eyes in one call of the renderer; more would leave the CPU's cache
+CHUNK = 8  # eyes in one call of the renderer
 
 
 @dataclass(frozen=True)
