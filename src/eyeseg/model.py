@@ -1,4 +1,4 @@
-"""Loads the two networks into ONNX Runtime."""
+"""Loads a model's networks into ONNX Runtime."""
 
 import hashlib
 import json
@@ -11,18 +11,24 @@ import numpy as np
 import onnxruntime
 
 from eyeseg.errors import InputError
+from eyeseg.framing import Framing
+from eyeseg.outliner import Outliner, nested
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("weights")
-NETWORKS = ("locator", "segmenter")
+SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet"}
+ROLES = ("locator", "segmenter", "outliner")
+DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:2]}
 
 
 class Network:
     def __init__(self, path: Path, threads: int) -> None:
+        self._path = path
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         try:
-            version = json.loads(path.with_suffix(".json").read_bytes())["format_version"]
+            self.manifest = json.loads(path.with_suffix(".json").read_bytes())
+            version = self.manifest["format_version"]
             graph = path.read_bytes()
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
@@ -35,25 +41,57 @@ class Network:
         """The outputs for one picture of the shape (height, width, channels)."""
         return [output[0] for output in self._session.run(None, {"images": image[None]})]
 
+    def as_outliner(self) -> Outliner:
+        try:
+            kind, output = self.manifest["input"], self.manifest["output"]
+            framing = Framing(kind, **self.manifest[kind])
+        except (KeyError, TypeError) as error:
+            raise InputError(self._path.with_suffix(".json"), f"does not describe an outliner ({error})") from error
+        if output == "softmax":
+            return Outliner(framing, lambda image: nested(self(image)[0]))
+        return Outliner(framing, lambda image: self(image)[0])
+
 
 @dataclass(frozen=True)
 class Model:
     name: str
+    sha256: dict[str, str]  # by role
     locator: Network
     segmenter: Network
+    outliner: Outliner | None = None
 
 
 def load_model(model: str | PathLike[str] | None = None, threads: int = 1) -> Model:
-    """`model` is "default", or a folder from `eyeseg train`. A network that the folder lacks is the shipped one."""
+    """`model` is a shipped model's name, or a folder from `eyeseg train`."""
     if threads < 1:
         raise ValueError(f"threads must be 1 or more, not {threads}")
-    if model is None or model == "default":
-        return Model("default", *(_network(SHIPPED / f"{name}.onnx", threads, 0) for name in NETWORKS))
-    paths = [Path(model).absolute() / f"{name}.onnx" for name in NETWORKS]
-    if not any(path.is_file() for path in paths):
-        raise InputError(model, "is neither 'default' nor a folder with locator.onnx or segmenter.onnx")
-    paths = [path if path.is_file() else SHIPPED / path.name for path in paths]
-    return Model(str(model), *(_network(path, threads, path.stat().st_mtime_ns) for path in paths))
+    name = "default" if model is None else model
+    networks = {role: load_network(path, threads) for role, path in network_files(name).items()}
+    outliner = networks["outliner"].as_outliner() if "outliner" in networks else None
+    hashes = {role: network.sha256 for role, network in networks.items()}
+    return Model(str(name), hashes, networks["locator"], networks["segmenter"], outliner)
+
+
+def model_folder(model: str | PathLike[str]) -> Path:
+    """A user's own model in a folder named minenet comes before the shipped one."""
+    if model != "default" and _files_in(folder := Path(model).absolute()):
+        return folder
+    if model in SHIPPED_MODELS:
+        return SHIPPED_MODELS[str(model)]
+    raise InputError(model, f"is neither a shipped model ({', '.join(SHIPPED_MODELS)}) nor a folder with a trained one")
+
+
+def network_files(model: str | PathLike[str]) -> dict[str, Path]:
+    """By role. A locator or segmenter that the model lacks is the shipped one."""
+    return DEFAULT_FILES if model == "default" else DEFAULT_FILES | _files_in(model_folder(model))
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    return {role: path for role in ROLES if (path := folder / f"{role}.onnx").is_file()}
+
+
+def load_network(path: Path, threads: int) -> Network:
+    return _network(path, threads, 0 if path in DEFAULT_FILES.values() else path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=8)

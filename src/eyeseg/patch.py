@@ -73,8 +73,14 @@ class Box:
 
 def patch_to_frame(box: Box) -> np.ndarray:
     """The 2×3 map from a patch's pixels to the frame's."""
-    cos, sin = box.patch_scale * math.cos(box.roll), box.patch_scale * math.sin(box.roll)
-    x, y = (PATCH_WIDTH - 1) / 2, (PATCH_HEIGHT - 1) / 2
+    return window_to_frame(box, PATCH_WIDTH, PATCH_HEIGHT, PATCH_SPAN)
+
+
+def window_to_frame(box: Box, width: int, height: int, span: float) -> np.ndarray:
+    """The same for a patch of any size, which is `span` eye widths wide."""
+    scale = box.width * span / width
+    cos, sin = scale * math.cos(box.roll), scale * math.sin(box.roll)
+    x, y = (width - 1) / 2, (height - 1) / 2
     return np.array([[cos, -sin, box.x - cos * x + sin * y], [sin, cos, box.y - sin * x - cos * y]])
 
 

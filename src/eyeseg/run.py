@@ -121,6 +121,6 @@ def _record(source: Input, settings: Settings) -> dict[str, Any]:
             "path": os.path.abspath(source.path),
             "fingerprint": hashlib.sha256(ascii(stats).encode()).hexdigest(),
         },
-        "model": {"name": model.name, "sha256": {"locator": model.locator.sha256, "segmenter": model.segmenter.sha256}},
+        "model": {"name": model.name, "sha256": model.sha256},
         "settings": {"fps": settings.fps, **asdict(settings.hints)},
     }

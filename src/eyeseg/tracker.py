@@ -12,7 +12,7 @@ from eyeseg.patch import Box
 from eyeseg.result import Result, Side
 from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
-from eyeseg.view import View, look
+from eyeseg.view import View, look, redrawn
 
 SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
@@ -21,7 +21,6 @@ MAX_JUMP = 2.5  # eye widths that an eye may have moved while it was hidden
 KEEP_LOGIT = 1.5  # of the segmenter, to go on following an eye
 SURE_LOGIT = 3.0  # the same, when a fresh search does not find that eye
 MIN_CONFIDENCE = 0.02  # under this, the outline of an open eye is noise
-SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
 OTHER_SIDE: dict[Side, Side] = {"left": "right", "right": "left"}
 
 
@@ -74,11 +73,12 @@ class Tracker:
         eyes = []
         for number, view in sorted(views.items()):
             track = self._tracks[number]
-            track.box = view.box if view.misfit < SETTLED_MISFIT else view.eye_box
+            track.box = view.next_box
             track.last_frame, track.last_time_s = frame, time_s
             side = OTHER_SIDE[track.side] if track.side and self._hints.mirrored else track.side
             if self._hints.side in (None, side) or side is None:
-                eyes.append(measure(view, shape, number, track.face, side or self._hints.side))
+                drawn = redrawn(view, image, self._model.outliner) if self._model.outliner else view
+                eyes.append(measure(drawn, shape, number, track.face, side or self._hints.side))
         return Result(
             tuple(e for e in eyes if e.state != "open" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
         )

@@ -7,10 +7,13 @@ import cv2
 import numpy as np
 
 from eyeseg.model import Network
-from eyeseg.patch import Box, cut_patch
+from eyeseg.outliner import Outliner
+from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch, patch_to_frame
+from eyeseg.sources.frame import to_rgb
 
 MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
+SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
 MIN_SPREAD = 1.2  # grey levels
 
 
@@ -18,7 +21,7 @@ MIN_SPREAD = 1.2  # grey levels
 class View:
     box: Box  # where the patch was cut
     patch: np.ndarray  # grey or RGB, as the frame is
-    logits: np.ndarray  # opening, iris and pupil
+    logits: np.ndarray  # opening, iris and, unless the model lacks that class, pupil
     present: float  # the logit that the patch shows an eye
     eye_box: Box  # where the segmenter puts the eye
 
@@ -28,6 +31,10 @@ class View:
         box, eye = self.box, self.eye_box
         turn = abs(math.remainder(eye.roll - box.roll, math.pi))
         return max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
+
+    @property
+    def next_box(self) -> Box:
+        return self.box if self.misfit < SETTLED_MISFIT else self.eye_box
 
 
 def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
@@ -39,9 +46,14 @@ def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
     return view
 
 
+def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:
+    logits = outliner.draw(image, view.next_box, patch_to_frame(view.box), (PATCH_HEIGHT, PATCH_WIDTH))
+    return replace(view, logits=logits)
+
+
 def _look_once(image: np.ndarray, box: Box, segmenter: Network) -> View:
     patch = cut_patch(image, box)
-    logits, summary = segmenter(patch if patch.ndim == 3 else cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB))
+    logits, summary = segmenter(to_rgb(patch))
     present, *offset = summary.tolist()
     if cv2.meanStdDev(patch[::4])[1].max() < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         present = -math.inf

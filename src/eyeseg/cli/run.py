@@ -30,7 +30,9 @@ def run(
     out: Out,
     masks: Annotated[bool, typer.Option("--masks", help="Also write masks of class numbers.")] = False,
     overlay: Annotated[bool, typer.Option("--overlay", help="Also draw outlines on the input.")] = False,
-    model: Annotated[str, typer.Option(metavar="NAME_OR_PATH", help="A folder from `eyeseg train`.")] = "default",
+    model: Annotated[
+        str, typer.Option(metavar="NAME_OR_PATH", help="default, minenet, or a folder from `eyeseg train`.")
+    ] = "default",
     fps: Annotated[
         float | None,
         typer.Option(help="Read a folder's pictures or a TIFF stack as one recording, or override a video's times."),

@@ -14,7 +14,7 @@ SURE_LOGIT = 2.2  # a chance of 0.9
 def nested_blobs(logits: np.ndarray, in_frame: np.ndarray) -> tuple[list[np.ndarray], Lids | None]:
     """The opening, the iris within it and the pupil within that, as far as each shows; and the opening's lids."""
     blobs: list[np.ndarray] = []
-    for plane, min_area in zip(logits, MIN_AREAS, strict=True):
+    for plane, min_area in zip(logits, MIN_AREAS, strict=False):
         if (blob := main_blob(plane, blobs[-1] if blobs else in_frame, min_area)) is None:
             break
         blobs.append(blob)

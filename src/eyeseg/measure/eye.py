@@ -50,7 +50,7 @@ def measure(view: View, shape: tuple[int, int], track: int, face: int | None, si
         pupil=placed(ball.pupil) if ball.pupil else None,
         pupil_visible=ball.pupil.visible if ball.pupil else None,
         pupil_confidence=ball.pupil_chance,
-        pupil_gap=ball.pupil_gap,
+        pupil_gap=ball.pupil_gap if len(view.logits) > 2 else None,
         track=track,
         face=face,
         side=side,

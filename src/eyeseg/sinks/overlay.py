@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from eyeseg.result import Eye, Result
+from eyeseg.sources.frame import to_rgb
 
 # From Okabe and Ito's palette, which most colour-blind readers can tell apart.
 LID_COLOUR, IRIS_COLOUR, PUPIL_COLOUR = (86, 180, 233), (240, 228, 66), (213, 94, 0)
@@ -13,7 +14,7 @@ FRACTION_BITS = 4  # OpenCV draws between pixels when it is given fixed-point co
 
 def draw_overlay(image: np.ndarray, result: Result) -> np.ndarray:
     """An RGB copy of the frame with the lids, the whole iris and pupil, and a label for each eye."""
-    canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else image.copy()
+    canvas = to_rgb(image).copy()
     thickness = 1 + round(max((eye.regions.box.width for eye in result.eyes), default=0) / 600)
     if result.eyes:
         lids, _ = cv2.findContours(result.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

@@ -39,11 +39,13 @@ def open_table(path: Path) -> Iterator[Table]:
         yield Table(file)
 
 
+def as_text(name: str) -> str:
+    """A spreadsheet would take some first letters for the start of a formula. With ./ in front a path is the same."""
+    return f"./{name}" if name.startswith(tuple("=+-@")) or name[:1].isspace() else name
+
+
 def _when(source: Path, frame: int, time_s: float | None) -> tuple[object, ...]:
-    path = str(source)
-    # A spreadsheet would take these for the start of a formula. With ./ in front it is the same path.
-    safe = f"./{path}" if path[0] in "=+-@" or path[0].isspace() else path
-    return safe, frame, None if time_s is None else f"{time_s:.6f}"
+    return as_text(str(source)), frame, None if time_s is None else f"{time_s:.6f}"
 
 
 def _cells(eye: Eye) -> tuple[object, ...]:

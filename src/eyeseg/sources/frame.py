@@ -55,6 +55,10 @@ def to_grey(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
+def to_rgb(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+
+
 def turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
     """With the matrix (a, b, c, d), a stored pixel (x, y) is shown at (ax + cy, bx + dy). Only right angles count."""
     a, b, c, d = matrix
