@@ -3,7 +3,9 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from eyeseg.cli import app
@@ -19,6 +21,29 @@ def draw(seed=14, size=(240, 320), width_px=200, mouse=False, infrared=True, **f
     """One rendered eye as an RGB array, and its labels."""
     drawn = render(open_eyes(1, seed, width_px, mouse, infrared).set(**fixed), *size, seed)
     return to_bytes(drawn.images)[0], drawn
+
+
+def labelled(seed, size=(96, 128), width_px=90, **fixed):
+    """One rendered eye, and its mask of class numbers."""
+    image, drawn = draw(seed, size, width_px, **fixed)
+    return image, (drawn.regions[0] > 0.5).sum(0).byte().numpy()
+
+
+def write_set(folder, seeds, regions="opening iris pupil", **columns):
+    """A data set in the project's layout, with a subject for every two eyes. Each column is a function of the seed."""
+    for part in ("images", "masks"):
+        (folder / part).mkdir(parents=True)
+    lines = [",".join(["image", "subject", "regions", *columns])]
+    for seed in seeds:
+        for part, pixels in zip(("images", "masks"), labelled(seed, width_px=60 + seed % 3 * 20), strict=True):
+            Image.fromarray(pixels).save(folder / part / f"{seed}.png")
+        lines.append(",".join([f"{seed}.png", f"s{seed // 2}", regions, *(cell(seed) for cell in columns.values())]))
+    (folder / "index.csv").write_text("\n".join(lines) + "\n")
+    return folder
+
+
+def iou(one, other):
+    return np.count_nonzero(one & other) / np.count_nonzero(one | other)
 
 
 def write_video(path, images, times_ms=None, codec="ffv1", pixels="gray", source="rgb24", prepare=None, **options):
@@ -51,3 +76,9 @@ def read_rows(folder):
 @pytest.fixture(scope="session")
 def picture():
     return draw()[0]
+
+
+@pytest.fixture(scope="session")
+def rig(tmp_path_factory):
+    """Ten subjects with all four classes. Tests must not change it."""
+    return write_set(tmp_path_factory.mktemp("data") / "rig", range(20), pose=lambda seed: ("front", "side")[seed % 2])

@@ -2,6 +2,7 @@ import hashlib
 import json
 import random
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -46,7 +47,7 @@ def small(name, count):
 
 
 def steps(recipe, network, data, checkpoint):
-    return train.train(recipe, network, Mix(data, recipe.data_sets, recipe.renders), checkpoint)
+    return train.train(recipe, network, Mix(partial(load, data), recipe.data_sets, recipe.renders), checkpoint)
 
 
 def inputs_for(name, picture):
@@ -121,9 +122,9 @@ def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
 
 def test_a_region_without_labels_has_no_loss(data):
     recipe = small("segmenter", 1)
-    mix, rng = Mix(data, (RIG,), replace(recipe.renders, share=0)), random.Random(0)
+    mix, rng = Mix(partial(load, data), (RIG,), replace(recipe.renders, share=0)), random.Random(0)
     samples = [sample for _ in range(8) if (sample := recipe.sample(mix, rng))["present"]]
-    batch = {key: torch.from_numpy(np.stack([sample[key] for sample in samples])) for key in samples[0]}
+    batch = train.batched(samples)
     outputs = recipe.network()(batch["image"])
     (slope,) = torch.autograd.grad(recipe.loss(outputs, batch)["regions"], outputs[0])
     assert torch.pixel_shuffle(slope, 4).any((0, 2, 3)).tolist() == [False, False, True]

@@ -5,11 +5,13 @@ from typing import Annotated
 import typer
 
 from eyeseg import __version__
+from eyeseg.cli.evaluate import evaluate, experiment
+from eyeseg.cli.models import models
 from eyeseg.cli.run import demo, run
 from eyeseg.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, demo, train):
+for command in (run, demo, models, train, evaluate, experiment):
     app.command()(command)
 
 

@@ -5,6 +5,7 @@ import json
 import logging
 import random
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from eyeseg.model import FORMAT_VERSION
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
 
 CALIBRATION_SAMPLES = 256
+CLASSES = ("background", "sclera", "iris", "pupil")
 INTERFACES: dict[str, dict[str, object]] = {
     "locator": {"input": "frame", "colour": "grey", "output": "cells", "channels": CHANNELS},
     "segmenter": {
@@ -32,12 +34,26 @@ INTERFACES: dict[str, dict[str, object]] = {
 }
 
 
+def interface(recipe: Recipe) -> dict[str, object]:
+    if not recipe.outliner:
+        return INTERFACES[recipe.name]
+    sizes = asdict(recipe.outliner.framing)
+    kind = sizes.pop("input")
+    return {
+        "input": kind,
+        "colour": "rgb",
+        kind: sizes,
+        "output": "softmax",
+        "classes": CLASSES[: recipe.outliner.classes],
+    }
+
+
 def to_onnx(recipe: Recipe, network: nn.Module, path: Path) -> None:
     if recipe.name == "locator":
         example = torch.zeros(1, TILE_PX, TILE_PX, 1, dtype=torch.uint8)
         free = ({1: 16 * torch.export.Dim("rows", min=2), 2: 16 * torch.export.Dim("columns", min=2)},)
     else:
-        example, free = torch.zeros(1, PATCH_HEIGHT, PATCH_WIDTH, 3, dtype=torch.uint8), None
+        example, free = torch.zeros(1, recipe.framing.height_px, recipe.framing.width_px, 3, dtype=torch.uint8), None
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(network.eval(), (example,), dynamic_shapes=free, opset_version=18, verbose=False)
     assert program is not None
@@ -47,24 +63,32 @@ def to_onnx(recipe: Recipe, network: nn.Module, path: Path) -> None:
 
 
 def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
-    path = folder / f"{recipe.name}.onnx"
+    """The ONNX file appears last and whole, since it marks the model as finished."""
+    path = folder / f"{recipe.role}.onnx"
     state = {key: value.contiguous() for key, value in network.cpu().state_dict().items()}
     path.with_suffix(".safetensors").write_bytes(save(state))
-    mix.seek(0)
-    rng = random.Random(recipe.seed)
     logging.disable(logging.WARNING)  # both exporters advise on things that do not apply here
     try:
-        with TemporaryDirectory() as scratch:
-            to_onnx(recipe, network, exact := Path(scratch) / path.name)
-            quantise(exact, path, (recipe.sample(mix, rng)["image"] for _ in range(CALIBRATION_SAMPLES)))
+        with TemporaryDirectory(dir=folder) as scratch:
+            to_onnx(recipe, network, draft := Path(scratch) / "exact.onnx")
+            if not recipe.outliner:  # the papers' networks stay exact, as their figures are compared
+                mix.seek(0)
+                rng = random.Random(recipe.seed)
+                images = (recipe.sample(mix, rng)["image"] for _ in range(CALIBRATION_SAMPLES))
+                quantise(draft, draft := draft.with_stem("quantised"), images)
+            entry = {
+                "format_version": FORMAT_VERSION,
+                "sha256": hashlib.sha256(draft.read_bytes()).hexdigest(),
+                **interface(recipe),
+                "preprocessing": "none: the graph takes 8-bit pixels, channels last, and standardises them",
+                "parameters": parameter_count(network),
+                "recipe": recipe.settings(),
+            }
+            path.with_suffix(".json").write_text(json.dumps(entry, indent=2) + "\n", encoding="utf-8")
+            draft.replace(path)
     finally:
         logging.disable(logging.NOTSET)
-    entry = {
-        "format_version": FORMAT_VERSION,
-        "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-        **INTERFACES[recipe.name],
-        "preprocessing": "none: the graph takes 8-bit pixels, channels last, and standardises them",
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
-        "recipe": recipe.settings(),
-    }
-    path.with_suffix(".json").write_text(json.dumps(entry, indent=2) + "\n", encoding="utf-8")
+
+
+def parameter_count(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())

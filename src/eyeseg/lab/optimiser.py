@@ -1,19 +1,20 @@
-"""Muon for the convolutions' kernels and AdamW for the rest, with state that is plain tensors."""
+"""Muon for the convolutions' kernels and AdamW for the rest, or Adam for all, with state that is plain tensors."""
 
 import torch
 from torch import Tensor, nn
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module) -> None:
-        self._kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] > 1]
-        others = [p for p in network.parameters() if not (p.ndim == 4 and p.shape[-1] > 1)]
+    def __init__(self, network: nn.Module, adam: bool = False) -> None:
+        self._kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] > 1 and not adam]
+        others = [p for p in network.parameters() if not any(p is kernel for kernel in self._kernels)]
         # Muon takes only matrices, so it is given views that share the kernels' memory.
         self._matrices = [_rows(kernel.detach()) for kernel in self._kernels]
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0.01, fused=True),
+            torch.optim.AdamW(others, weight_decay=0 if adam else 0.01, fused=True)
         ]
+        if self._matrices:
+            self._parts.insert(0, torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
 
     def step(self, rate: float) -> None:
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
@@ -23,7 +24,7 @@ class Optimiser:
             part.param_groups[0]["lr"] = rate
             part.step()
 
-    def state(self) -> dict[str, Tensor]:
+    def state_dict(self) -> dict[str, Tensor]:
         return {
             f"{number}.{index}.{name}": value
             for number, part in enumerate(self._parts)
@@ -31,7 +32,7 @@ class Optimiser:
             for name, value in values.items()
         }
 
-    def restore(self, state: dict[str, Tensor]) -> None:
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
         saved = [part.state_dict() for part in self._parts]
         for key, value in state.items():
             number, index, name = key.split(".")

@@ -1,18 +1,35 @@
-"""How each shipped network is made. Shares are relative, within one recipe."""
+"""What a recipe is, and those of the default model. Shares are relative, within one recipe."""
 
 import random
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
+import torch
 from torch import Tensor, nn
 
-from eyeseg.lab.data.mix import Mix, RenderPool
+from eyeseg.framing import Framing
+from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.patches import Sample, patch_sample
+from eyeseg.lab.data.pool import RenderPool
 from eyeseg.lab.data.sets import DataSet
 from eyeseg.lab.data.tiles import tile_sample
 from eyeseg.lab.losses import Batch, locator_loss, segmenter_loss
 from eyeseg.lab.networks.locator import Locator
 from eyeseg.lab.networks.segmenter import Segmenter
+from eyeseg.lab.prior.losses import Term
+from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
+
+
+@dataclass(frozen=True)
+class OutlinerSpec:
+    framing: Framing
+    classes: int
+    width: float = 1.0  # the share of the paper's channels
+
+
+def descend_sum(_: nn.Module, terms: dict[str, Tensor]) -> None:
+    torch.stack(list(terms.values())).sum().backward()
 
 
 @dataclass(frozen=True)
@@ -29,14 +46,34 @@ class Recipe:
     seed: int = 0
     late_data_sets: tuple[DataSet, ...] = ()  # these replace their namesakes for the last steps
     late_share: float = 0.35
+    backward: Callable[[nn.Module, dict[str, Tensor]], None] = descend_sum
+    optimiser: Literal["adam"] | None = None  # otherwise Muon
+    patience: int | None = None  # epochs without a better validation score, after which training stops
+    outliner: OutlinerSpec | None = None
+    prior: tuple[Term, ...] | None = None
+    resolution: Literal["high"] | None = None  # of the eyes that it trains on
+    start: dict[str, Any] | None = None  # the hash and the recipe of the weights that it starts from
+
+    @property
+    def role(self) -> str:
+        """The stem of its files."""
+        return "outliner" if self.outliner and self.name != "prior" else self.name
+
+    @property
+    def framing(self) -> Framing:
+        return self.outliner.framing if self.outliner else Framing("patch", PATCH_WIDTH, PATCH_HEIGHT, PATCH_SPAN)
+
+    @property
+    def classes(self) -> int:
+        return self.outliner.classes if self.outliner else 4
 
     def data_sets_at(self, step: int) -> tuple[DataSet, ...]:
         late = {s.name: s for s in self.late_data_sets} if step >= (1 - self.late_share) * self.steps else {}
         return tuple(late.get(data_set.name, data_set) for data_set in self.data_sets)
 
     def settings(self) -> dict[str, object]:
-        """All but the code, for manifests and checkpoints."""
-        return {key: value for key, value in asdict(self).items() if not callable(value)}
+        """All that is set, but for the code. Manifests and checkpoints hold it."""
+        return asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None and not callable(v)})
 
 
 GUESSED_PUPIL = (1.0, 1.0, 0.15)  # in photos of dark irises, the labelling model's pupil is a guess

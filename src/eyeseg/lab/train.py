@@ -3,20 +3,29 @@
 import random
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from eyeseg.errors import InputError
 from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.data.patches import Sample
+from eyeseg.lab.losses import Batch
 from eyeseg.lab.optimiser import Optimiser
 from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.stopping import EarlyStopping
 
 CHECKPOINT_STEPS = 500
 WARM_UP_STEPS = 100
+
+
+class Stateful(Protocol):
+    def state_dict(self) -> dict[str, Tensor]: ...
+    def load_state_dict(self, state: dict[str, Tensor], /) -> object: ...
 
 
 def new_network(recipe: Recipe, device: str = "cpu") -> nn.Module:
@@ -24,51 +33,81 @@ def new_network(recipe: Recipe, device: str = "cpu") -> nn.Module:
     return recipe.network().to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
+def batched(samples: list[Sample], device: torch.device | str = "cpu") -> Batch:
+    """The frames of clips are laid end to end."""
+    join = np.concatenate if samples[0]["image"].ndim == 4 else np.stack
+    return {key: torch.from_numpy(join([sample[key] for sample in samples])).to(device) for key in samples[0]}
+
+
 def train(
-    recipe: Recipe, network: nn.Module, mix: Mix, checkpoint: Path, compiled: bool = False
+    recipe: Recipe,
+    network: nn.Module,
+    mix: Mix,
+    checkpoint: Path,
+    compiled: bool = False,
+    stopping: EarlyStopping | None = None,
 ) -> Iterator[tuple[int, dict[str, float]]]:
     """Trains in place, from the checkpoint if there is one. Yields each step's number and losses."""
     device = next(network.parameters()).device
-    optimiser = Optimiser(network)
-    start = _restore(checkpoint, recipe, network, optimiser) if checkpoint.exists() else 0
+    optimiser = Optimiser(network, adam=recipe.optimiser == "adam")
+    parts: dict[str, Stateful] = {"network": network, "optimiser": optimiser}
+    if stopping:
+        parts["best"] = stopping
+    start = _restore(checkpoint, recipe, parts) if checkpoint.exists() else 0
     # Without the processor's own support, 16-bit arithmetic is emulated and slower.
     narrow = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    # Only the loss: compiled whole, PyTorch 2.13 on a CPU gives the upsampled features no gradient, silently.
-    loss = torch.compile(recipe.loss) if compiled else recipe.loss
-    network.train()
+    # Compiled, PyTorch 2.13 on a CPU gives `interpolate`'s input no gradient, silently.
+    # The networks for frames do not use it, and MinENet's PReLUs make it five times slower uncompiled.
+    whole = compiled and recipe.framing.input == "frame"
+    forward = torch.compile(network, dynamic=False) if whole else network
+    loss = torch.compile(recipe.loss, dynamic=False) if compiled else recipe.loss
     for step in range(start, recipe.steps):
+        if stopping and stopping.is_over(step):
+            break
+        network.train()
         mix.use(recipe.data_sets_at(step))
         mix.seek(step)
         rng = random.Random(f"{recipe.seed} {step}")
-        samples = [recipe.sample(mix, rng) for _ in range(recipe.batch)]
-        batch = {key: torch.from_numpy(np.stack([s[key] for s in samples])).to(device) for key in samples[0]}
+        batch = batched([recipe.sample(mix, rng) for _ in range(recipe.batch)], device)
+        torch.manual_seed(rng.getrandbits(32))
         with torch.autocast(device.type, torch.bfloat16, enabled=narrow):
-            outputs = network(batch["image"])
+            outputs = forward(batch["image"])
         losses = loss(outputs, batch)
         network.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
+        recipe.backward(network, losses)
         optimiser.step(recipe.rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / recipe.steps) / 0.8))
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == recipe.steps:
-            _save(checkpoint, recipe, step + 1, network, optimiser)
+        last = step + 1 == recipe.steps
+        if stopping:
+            stopping.watch(network, step + 1, last)
+            last |= stopping.is_over(step + 1)
+        if (step + 1) % CHECKPOINT_STEPS == 0 or last:
+            _save(checkpoint, recipe, step + 1, parts)
         yield step + 1, {name: value.item() for name, value in losses.items()}
+    if stopping:
+        network.load_state_dict(stopping.weights)
 
 
-def _save(path: Path, recipe: Recipe, step: int, network: nn.Module, optimiser: Optimiser) -> None:
-    parts = {"network": network.state_dict(), "optimiser": optimiser.state()}
-    tensors = {f"{part}/{key}": value.contiguous() for part, state in parts.items() for key, value in state.items()}
+def check_settings(checkpoint: Path, recipe: Recipe) -> None:
+    try:
+        with safe_open(checkpoint, "pt") as file:
+            made_with = file.metadata()["recipe"]
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise InputError(checkpoint, f"is damaged, or is no checkpoint ({error})") from error
+    if made_with != repr(recipe.settings()):
+        raise InputError(checkpoint, "was made with other settings. Repeat them, or train into another folder")
+
+
+def _save(path: Path, recipe: Recipe, step: int, parts: dict[str, Stateful]) -> None:
+    tensors = {f"{name}/{k}": v.contiguous() for name, part in parts.items() for k, v in part.state_dict().items()}
     draft = path.with_suffix(".partial")
-    save_file(tensors, draft, {"step": str(step), "recipe": repr(recipe.settings())})
+    draft.write_bytes(save(tensors, {"step": str(step), "recipe": repr(recipe.settings())}))
     draft.replace(path)
 
 
-def _restore(path: Path, recipe: Recipe, network: nn.Module, optimiser: Optimiser) -> int:
+def _restore(path: Path, recipe: Recipe, parts: dict[str, Stateful]) -> int:
+    check_settings(path, recipe)
     with safe_open(path, "pt") as file:
-        if file.metadata()["recipe"] != repr(recipe.settings()):
-            raise InputError(path, "was made with other settings. Repeat them, or train into another folder")
-        parts: dict[str, dict[str, Tensor]] = {"network": {}, "optimiser": {}}
-        for name in file.keys():  # noqa: SIM118 (it is no dict)
-            part, key = name.split("/")
-            parts[part][key] = file.get_tensor(name).clone()
-        network.load_state_dict(parts["network"])
-        optimiser.restore(parts["optimiser"])
+        for name, part in parts.items():
+            keys = [key for key in file.keys() if key.startswith(f"{name}/")]  # noqa: SIM118 (it is no dict)
+            part.load_state_dict({key.split("/")[1]: file.get_tensor(key).clone() for key in keys})
         return int(file.metadata()["step"])

@@ -53,6 +53,22 @@ def as_infrared(image: np.ndarray, regions: np.ndarray, rng: random.Random) -> n
     return cv2.cvtColor(cv2.convertScaleAbs(grey), cv2.COLOR_GRAY2RGB)
 
 
+def through_camera(image: np.ndarray, rng: random.Random, grey: float, softest: float) -> np.ndarray:
+    """An RGB picture, degraded. `grey` is the chance that the camera has no colour."""
+    if rng.random() < grey:
+        return cv2.cvtColor(degrade(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), rng, softest), cv2.COLOR_GRAY2RGB)
+    return degrade(image, rng, softest)
+
+
+def softest_for(box: Box) -> float:
+    """An eye that is small in its picture is soft already."""
+    return min(max(box.width / 24, 1.2), 4)
+
+
+def is_grey(image: np.ndarray) -> bool:
+    return cv2.norm(image[::8, ::8, 0], image[::8, ::8, 2]) < 1
+
+
 def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray:
     """A grey or RGB picture through a worse camera. `softest` is the most that its resolution is divided by."""
     size = image.shape[1::-1]
@@ -70,8 +86,8 @@ def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray
         image = cv2.resize(cv2.blur(image, (3, 3)) if shrink < 0.5 else image, None, fx=shrink, fy=shrink)
     image = _retone(image, rng)
     if rng.random() < 0.6:
-        bank = _noise()[rng.randrange(4096) :][: image.size if rng.random() < 0.4 else image.shape[0] * image.shape[1]]
-        noise = bank.reshape(*image.shape[:2], -1)
+        bank, count = _noise()[rng.randrange(4096) :], image.size if rng.random() < 0.4 else math.prod(image.shape[:2])
+        noise = (bank[:count] if count <= len(bank) else np.resize(bank, count)).reshape(*image.shape[:2], -1)
         noise = noise if noise.size == image.size else cv2.merge([noise] * 3)
         strength = log_uniform(rng, 0.02, 0.22) * (cv2.meanStdDev(image)[1].max() + 3) / 32
         image = cv2.addWeighted(image, 1, noise, strength, -128 * strength)

@@ -11,6 +11,7 @@ from eyeseg.patch import Box
 
 Trust = tuple[float, float, float]
 UNKNOWN: Trust = (0.0, 0.0, 0.0)
+MIN_OPENING_PX = 20
 WIDTH_PER_IRIS = 2.3  # a human eye is about 27 mm wide and its iris 11.7 mm
 WIDTH_PER_SPACING = 0.44  # and the two eyes are about 62 mm apart
 
@@ -47,13 +48,30 @@ def closeup_eye(regions: np.ndarray, trust: Trust, human: bool) -> EyeLabel | No
     return EyeLabel(box, trust, box_trust=0.5 if human else 1.0)
 
 
+def drawn_eyes(regions: np.ndarray, trust: Trust, several: bool) -> tuple[EyeLabel, ...]:
+    """An eye for each opening that is drawn, or for the largest. A close-up without one gets a box of no width."""
+    eyes: list[EyeLabel] = []
+    for points in blobs(regions[..., 0] > 127)[: None if several else 1]:
+        if (
+            trust[0]
+            and len(points) > MIN_OPENING_PX
+            and not any(e.box.distance(box_around(points)) < 0.75 for e in eyes)
+        ):
+            narrow, wide = np.linalg.eigvalsh(np.cov(points.T))
+            eyes.append(EyeLabel(box_around(points, None if wide > 1.7 * narrow else 0.0), trust))  # round: no axis
+    return tuple(eyes) if eyes or several else (EyeLabel(Box(0, 0, 0), trust),)
+
+
 def borrow_boxes(examples: list[Example]) -> list[Example]:
     """Gives a close-up whose box has no width (a blink, say) the box of the most similar frame from its rig."""
 
     def thumbnail(example: Example) -> np.ndarray:
-        small = cv2.resize(example.image[..., 0], (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+        red = example.with_pixels().image[..., 0]
+        small = cv2.resize(red, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
         return (small - small.mean()) / (small.std() + 1)
 
+    if all(example.eyes[0].box.width for example in examples):
+        return examples
     thumbnails = np.array([thumbnail(example) for example in examples])
     rigs = np.array([f"{e.subject}{e.image.shape}" if e.eyes[0].box.width else "" for e in examples])
     done = []
@@ -63,6 +81,8 @@ def borrow_boxes(examples: list[Example]) -> list[Example]:
         elif len(peers := np.flatnonzero(rigs == f"{example.subject}{example.image.shape}")):
             box = examples[peers[np.argmax(thumbnails[peers] @ small)]].eyes[0].box
             done.append(replace(example, eyes=(replace(example.eyes[0], box=box, box_trust=0.15),)))
+        elif example.kind == "any":  # a network for whole frames can do without a box
+            done.append(example)
     return done
 
 

@@ -1,13 +1,16 @@
 """A training picture with whatever is known about it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from eyeseg.lab.data.layouts import Record
 from eyeseg.patch import Box
 
-Kind = Literal["face", "human", "mouse", "scene"]  # "human" and "mouse" are close-ups
+# "human" and "mouse" are close-ups. Of "any", nothing is assumed but what its labels show.
+Kind = Literal["face", "human", "mouse", "scene", "any"]
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,14 @@ class Example:
     regions: np.ndarray | None = None  # the nested opening, iris and pupil as three channels, 0 to 255
     eyes: tuple[EyeLabel, ...] = ()
     subject: str = ""
+    record: Record | None = None
+    reread: "Callable[[], Example | None] | None" = None
+
+    def shelved(self, reread: "Callable[[], Example | None]") -> "Example":
+        """The same with only the shape of its pixels, to save memory."""
+        return replace(self, image=np.broadcast_to(np.uint8(0), self.image.shape), regions=None, reread=reread)
+
+    def with_pixels(self) -> "Example":
+        if self.reread and (read := self.reread()):
+            return replace(self, image=read.image, regions=read.regions, reread=None)
+        return self

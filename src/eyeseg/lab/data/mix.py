@@ -1,53 +1,26 @@
 """Draws examples from renders and real data sets, in a recipe's proportions."""
 
-import math
 import random
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 
 from eyeseg.lab.data.clutter import cluttered
-from eyeseg.lab.data.example import Example, EyeLabel
-from eyeseg.lab.data.sets import DataSet, load
-from eyeseg.lab.render import Dice, random_eyes, render
-from eyeseg.lab.render.compose import to_bytes
-from eyeseg.patch import Box
+from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.pool import RenderPool, render_chunk
+from eyeseg.lab.data.sets import DataSet
 
-CHUNK = 8  # eyes in one call of the renderer
-
-
-@dataclass(frozen=True)
-class RenderPool:
-    """Rendering is slower than training on a CPU, so each render is used many times, and the oldest make room."""
-
-    share: float
-    height: int
-    width: int
-    eye_widths_px: tuple[float, float]
-    chunks: int = 400
-    steps_per_chunk: int = 6
+MAX_TRIES = 2000  # to draw an example of a wanted kind
+Reader = Callable[[DataSet], list[Example]]
 
 
-def render_chunk(pool: RenderPool, index: int, device: str = "cpu") -> list[Example]:
-    dice = Dice(CHUNK, 2 * index, device)
-    eyes = random_eyes(dice, 1).set(roll=dice.bell(0.3), width_px=dice.log_uniform(*pool.eye_widths_px))
-    drawn = render(eyes, pool.height, pool.width, 2 * index + 1)
-    examples = []
-    for image, regions, corners, mouse in zip(
-        to_bytes(drawn.images), to_bytes(drawn.regions), drawn.corners.tolist(), eyes.mouse.flatten(), strict=True
-    ):
-        (x0, y0), (x1, y1) = corners
-        box = Box((x0 + x1) / 2, (y0 + y1) / 2, math.dist(*corners), math.atan2(y1 - y0, x1 - x0))
-        examples.append(Example("mouse" if mouse else "human", image, regions, (EyeLabel(box),)))
-    return examples
-
-
-def _load(root: Path, data_set: DataSet) -> list[Example]:
-    examples, rng = load(root, data_set), random.Random(0)
-    return examples + [replace(e, image=cluttered(e.image, rng)) for e in examples if e.kind == "scene"]
+def _load(examples: list[Example]) -> list[Example]:
+    rng = random.Random(0)
+    scenes = (example.with_pixels() for example in examples if example.kind == "scene")
+    return examples + [replace(scene, image=cluttered(scene.image, rng)) for scene in scenes]
 
 
 def _rarity(example: Example) -> float:
@@ -60,8 +33,8 @@ def _rarity(example: Example) -> float:
 class Mix:
     """What it holds depends on the step alone, so a resumed run sees the batches of an unbroken one."""
 
-    def __init__(self, root: Path, data_sets: tuple[DataSet, ...], pool: RenderPool, device: str = "cpu") -> None:
-        self._root, self._pool, self._device = root, pool, device
+    def __init__(self, read: Reader, data_sets: tuple[DataSet, ...], pool: RenderPool, device: str = "cpu") -> None:
+        self._read, self._pool, self._device = read, pool, device
         self._chunks: dict[int, list[Example]] = {}
         self._window = range(0)
         self._loaded: dict[DataSet, list[Example]] = {}
@@ -70,7 +43,7 @@ class Mix:
     def use(self, data_sets: tuple[DataSet, ...]) -> None:
         if data_sets and tuple(self._loaded) == data_sets:
             return
-        self._loaded = {data_set: self._loaded.get(data_set) or _load(self._root, data_set) for data_set in data_sets}
+        self._loaded = {one: self._loaded.get(one) or _load(self._read(one)) for one in data_sets}
         self._real = [example for examples in self._loaded.values() for example in examples]
         weights: list[float] = []
         for data_set, examples in self._loaded.items():
@@ -80,9 +53,12 @@ class Mix:
             weights += list(weight * data_set.share / weight.sum())
         self._cumulative = list(accumulate(weights))
         self._render_share = self._pool.share / (self._pool.share + sum(weights))
-        self.scenes = [example.image for example in self._real if example.kind == "scene"]
+        self.scenes = [example.with_pixels().image for example in self._real if example.kind == "scene"]
+        self.eye_count = sum(len(example.eyes) for example in self._real)
 
     def seek(self, step: int) -> None:
+        if not self._pool.share:
+            return
         newest = step // self._pool.steps_per_chunk + self._pool.chunks // 8 + 1
         self._window = range(max(0, newest - self._pool.chunks), newest)
         self._chunks = {i: self._chunks.get(i) or render_chunk(self._pool, i, self._device) for i in self._window}
@@ -90,4 +66,4 @@ class Mix:
     def draw(self, rng: random.Random) -> Example:
         if rng.random() < self._render_share:
             return rng.choice(self._chunks[rng.choice(self._window)])
-        return rng.choices(self._real, cum_weights=self._cumulative)[0]
+        return rng.choices(self._real, cum_weights=self._cumulative)[0].with_pixels()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from eyeseg.lab.data.augment import as_infrared, degrade, frame_tightly, log_uniform
+from eyeseg.lab.data.augment import as_infrared, frame_tightly, is_grey, log_uniform, softest_for, through_camera
 from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.networks.segmenter import BLOCK_PX
@@ -46,7 +46,7 @@ def _with_eye(example: Example, index: int, rng: random.Random) -> Sample:
         image, regions, offset = cv2.flip(image, 1), cv2.flip(regions, 1), offset * (-1, 1, 1, 1, -1)
     if example.kind == "face" and trust[2] and rng.random() < 0.15:
         image, trust = as_infrared(image, regions, rng), (trust[0], trust[1], 1.0)
-    image = _camera(image, rng, grey=0.85 if cv2.norm(image[::8, ::8, 0], image[::8, ::8, 2]) < 1 else 0.12, box=box)
+    image = through_camera(image, rng, 0.85 if is_grey(image) else 0.12, softest_for(box))
     return _sample(image, regions, trust, offset, eye.box_trust, present=True)
 
 
@@ -58,7 +58,8 @@ def _without_eye(example: Example, rng: random.Random) -> Sample | None:
     regions = np.zeros((PATCH_HEIGHT, PATCH_WIDTH, 3), np.uint8)
     # A neighbouring eye may reach into the patch, so only a scene's regions are known to be empty.
     trust = (0.0, 0.0, 0.0) if example.eyes else (0.2, 0.2, 0.2)
-    return _sample(_camera(image, rng, 0.4, view), regions, trust, np.zeros(5), 0, present=False)
+    image = through_camera(image, rng, 0.4, softest_for(view))
+    return _sample(image, regions, trust, np.zeros(5), 0, present=False)
 
 
 def _decoy(example: Example, rng: random.Random) -> Box:
@@ -90,13 +91,6 @@ def _dark_spot(image: np.ndarray, width: float, rng: random.Random) -> Box:
     return Box(x, y, width, rng.triangular(-1.6, 1.6))
 
 
-def _camera(image: np.ndarray, rng: random.Random, grey: float, box: Box) -> np.ndarray:
-    softest = min(max(box.width / 24, 1.2), 4)  # an eye that is small in its picture is soft already
-    if rng.random() < grey:
-        return cv2.cvtColor(degrade(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), rng, softest), cv2.COLOR_GRAY2RGB)
-    return degrade(image, rng, softest)
-
-
 def _sample(
     image: np.ndarray,
     regions: np.ndarray,
@@ -115,3 +109,9 @@ def _sample(
         "box_trust": np.array(box_trust, np.float32),
         "present": np.array(present, np.float32),
     }
+
+
+def from_blocks(blocks: np.ndarray) -> np.ndarray:
+    """A sample's regions as a picture again."""
+    planes = blocks.reshape(*blocks.shape[:2], 3, BLOCK_PX, BLOCK_PX)
+    return planes.transpose(0, 3, 1, 4, 2).reshape(PATCH_HEIGHT, PATCH_WIDTH, 3)

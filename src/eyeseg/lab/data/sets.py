@@ -1,20 +1,23 @@
-"""Reads a data set in the project's layout (docs/training.md)."""
+"""Turns a data set's records into examples (docs/training.md)."""
 
-import csv
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from eyeseg.errors import InputError
-from eyeseg.lab.data.boxes import UNKNOWN, Trust, borrow_boxes, closeup_eye, face_eyes
+from eyeseg.lab.data.boxes import UNKNOWN, Trust, borrow_boxes, closeup_eye, drawn_eyes, face_eyes
 from eyeseg.lab.data.example import Example, EyeLabel, Kind
+from eyeseg.lab.data.labels import as_regions, checked, pupil_from_ellipse, read_classes, read_soft
+from eyeseg.lab.data.layouts import REGIONS, SHAPES_FILE, Record, read_records
 from eyeseg.patch import Box
+from eyeseg.sources.frame import to_rgb
+from eyeseg.sources.pictures import read_pages
 
-REGIONS = ("opening", "iris", "pupil")
+MEMORY_BYTES = 3 << 30  # for one set's pixels. The rest are read again each time that they are used.
 GLINT_LEVELS = 45  # above its surroundings
 
 
@@ -37,51 +40,74 @@ def is_held_out(subject: str) -> bool:
 
 def load(root: Path, data_set: DataSet, held_out: bool = False) -> list[Example]:
     folder = root / data_set.name
-    with (folder / "index.csv").open(newline="", encoding="utf-8-sig") as file:
-        rows = [row for row in csv.DictReader(file) if is_held_out(row["subject"]) == held_out]
-    examples = [example for row in rows if (example := _example(folder, data_set, row))]
-    if examples and data_set.kind in ("human", "mouse"):
-        examples = borrow_boxes(examples)
+    examples = read_examples([r for r in read_records(folder) if is_held_out(r.subject) == held_out], data_set)
     if not examples and not held_out:
         raise InputError(folder, "has no picture to train on: each subject needs a frame with an opening and an iris")
     return examples
 
 
-def _example(folder: Path, data_set: DataSet, row: dict[str, str]) -> Example | None:
-    image = np.asarray(Image.open(folder / "images" / row["image"]).convert("RGB"))
+def read_examples(records: list[Record], data_set: DataSet) -> list[Example]:
+    examples, size = [], 0
+    for record in records:
+        if example := _example(record, data_set):
+            size += 2 * example.image.nbytes
+            examples.append(example if size < MEMORY_BYTES else example.shelved(partial(_example, record, data_set)))
+    if examples and data_set.kind not in ("face", "scene"):
+        examples = borrow_boxes(examples)
+    return examples
+
+
+def read_shapes(folder: Path) -> list[Example]:
+    """A set of masks without pictures, each of one eye, for the shape prior."""
+    try:
+        with np.load(path := folder / SHAPES_FILE) as file:
+            masks, subjects = file["masks"], file["subject"]
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(path, f"should hold the arrays masks and subject ({error})") from error
+    masks = checked(path, masks)
+    trust, blank = (1.0, 1.0, float(masks.max() == len(REGIONS))), np.zeros((*masks.shape[1:], 3), np.uint8)
+    return [
+        Example("any", blank, regions, drawn_eyes(regions, trust, several=False), str(subject))
+        for regions, subject in zip(map(as_regions, masks), subjects, strict=True)
+    ]
+
+
+def _example(record: Record, data_set: DataSet) -> Example | None:
+    image = to_rgb(next(read_pages(record.picture)))
     if data_set.kind == "scene":
-        return Example("scene", image, subject=row["subject"])
-    regions, trust = _labels(folder, data_set, row, image.shape)
+        return Example("scene", image, subject=record.subject)
+    regions, trust = _labels(record, data_set, image.shape)
     if data_set.mended:
-        regions, trust = _mend(image, regions, trust, folder / "masks" / f"{Path(row['image']).stem}.png")
+        regions, trust = _mend(image, regions, trust, record)
     if trust == UNKNOWN:
         return None
     if data_set.kind == "face":
-        eyes = face_eyes(image, regions, trust, row)
+        eyes = face_eyes(image, regions, trust, record.row)
+    elif data_set.kind == "any":
+        eyes = drawn_eyes(regions, trust, several=record.view == "face")
     else:
         eyes = (closeup_eye(regions, trust, data_set.kind == "human") or EyeLabel(Box(0, 0, 0), trust),)
-    return Example(data_set.kind, image, regions, eyes, row["subject"]) if eyes else None
+    return Example(data_set.kind, image, regions, eyes, record.subject, record) if eyes else None
 
 
-def _labels(folder: Path, data_set: DataSet, row: dict[str, str], shape: tuple[int, ...]) -> tuple[np.ndarray, Trust]:
+def _labels(record: Record, data_set: DataSet, shape: tuple[int, ...]) -> tuple[np.ndarray, Trust]:
     """People's labels where there are any, a model's for the other regions, and the trust in each."""
-    name = Path(row["image"]).stem + ".png"
     regions, trust = np.zeros(shape, np.uint8), list(UNKNOWN)
-    if (path := folder / "model_masks" / name).exists():
-        regions, trust = _read_mask(path, shape), list(data_set.model_trust)
-    if named := row["regions"].split():
-        classes = _read_mask(path := folder / "masks" / name, shape[:2])
-        if classes.max() > len(REGIONS):
-            raise InputError(path, f"holds the value {classes.max()}, but the classes are 0 to {len(REGIONS)}")
+    if record.model_labels:
+        regions, trust = read_soft(record.model_labels, shape), list(data_set.model_trust)
+    if "pupil" not in record.regions and (pupil := pupil_from_ellipse(record, shape)) is not None:
+        regions[..., 2], trust[2] = 255 * pupil, 1.0
+    if record.regions:
+        classes = read_classes(record, shape)
         for index, region in enumerate(REGIONS):
-            if region in named and (data_set.true_edges or not classes.any()):
+            if region in record.regions and (data_set.true_edges or not classes.any()):
                 regions[..., index], trust[index] = 255 * (classes > index), 1.0
-        if row.get("blink") == "1" and not regions.any():
+        if data_set.kind != "any" and float(record.row.get("blink") or 0) and not regions.any():
             trust[:2] = 0.15, 0.15  # most such frames are shut, but some are caught halfway
     return regions, (trust[0], trust[1], trust[2])
 
 
-def _mend(image: np.ndarray, regions: np.ndarray, trust: Trust, rough_path: Path) -> tuple[np.ndarray, Trust]:
+def _mend(image: np.ndarray, regions: np.ndarray, trust: Trust, record: Record) -> tuple[np.ndarray, Trust]:
     """Two faults of rough masks teach a network that an eye looking down is shut.
 
     Frames that the labelling model failed on have no usable pupil, so the rough one is grown by 2 px to stand in.
@@ -89,15 +115,8 @@ def _mend(image: np.ndarray, regions: np.ndarray, trust: Trust, rough_path: Path
     """
     if regions.any():
         return regions, trust
-    if (rough := _read_mask(rough_path, image.shape[:2]) == len(REGIONS)).any():
+    if (rough := read_classes(record, image.shape) == len(REGIONS)).any():
         regions[..., 2] = 255 * cv2.dilate(rough.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
         return regions, (0.0, 0.0, 0.8)
     glint = cv2.morphologyEx(image[..., 0], cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8)).max() > GLINT_LEVELS
     return regions, (0.0, 0.0, 0.25) if glint else trust
-
-
-def _read_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.array(Image.open(path))
-    if mask.shape != shape:
-        raise InputError(path, f"has the shape {mask.shape}, but its picture needs {shape}")
-    return mask

@@ -36,3 +36,25 @@ class Up(nn.Module):
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
         return self.merge(F.interpolate(self.narrow(coarse), scale_factor=2.0) + fine)
+
+
+def standardise_padded(images: Tensor) -> Tensor:
+    """As `standardise`, but the black padding around a frame is left out of the means, and stays 0."""
+    planes = images.permute(0, 3, 1, 2).float()
+    inside = planes.sum(1, keepdim=True).clamp(max=1)
+    share = inside.mean((2, 3), keepdim=True) + 1e-6
+    planes = (planes - planes.mean((2, 3), keepdim=True) / share) * inside
+    return planes * (1 / (planes.abs().mean((2, 3), keepdim=True).mean(1, keepdim=True) / share + 1))
+
+
+def narrowed(channels: int, width: float) -> int:
+    return max(round(channels * width), 2)
+
+
+def dilated(inputs: int, outputs: int, dilation: int, stride: int = 1) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def resized(x: Tensor, like: Tensor) -> Tensor:
+    return F.interpolate(x, like.shape[2:], mode="bilinear")

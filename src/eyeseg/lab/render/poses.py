@@ -38,3 +38,21 @@ def lids_over_pupil(eyes: Anatomy, share: float) -> Anatomy:
         too_open = seen > (1 - share) * whole
         low, high = middle.where(too_open, low), high.where(too_open, middle)
     return eyes.set(closure=low)
+
+
+def in_motion(eyes: Anatomy, dice: Dice, frames: int) -> list[Anatomy]:
+    """The frames of a clip at video rate: gaze and pupil drift, and at times there is a saccade or a blink."""
+    clip, lid_speed = [eyes], dice.bell(0.35) * dice.chance(0.25)
+    for _ in range(frames - 1):
+        last, step = clip[-1], 0.01 + 0.25 * dice.chance(0.08)
+        clip.append(
+            last.set(
+                gaze_u=(last.gaze_u + step * dice.bell(1)).clamp(-0.8, 0.8),
+                gaze_v=(last.gaze_v + step * dice.bell(0.5)).clamp(-0.42, 0.42),
+                pupil_ratio=last.pupil_ratio * (1 + dice.bell(0.02)),
+                closure=(last.closure + lid_speed).clamp(0, 1),
+                x_px=last.x_px + dice.bell(0.5),
+                y_px=last.y_px + dice.bell(0.5),
+            )
+        )
+    return clip

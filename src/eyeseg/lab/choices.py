@@ -1,0 +1,83 @@
+"""A user's options, and the recipe that they make."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eyeseg.errors import InputError
+from eyeseg.lab import papers
+from eyeseg.lab.data.corpus import Corpus
+from eyeseg.lab.recipes import RECIPES, Recipe
+from eyeseg.model import model_folder
+
+NAMES = (*RECIPES, *papers.NAMES)
+CHUNKS_APART = 100_000
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What is None stays as the recipe has it."""
+
+    steps: int | None = None
+    rate: float | None = None
+    renders: float | None = None  # the share of samples
+    width: float | None = None
+    size_px: int | None = None
+    classes: int | None = None
+    prior: bool = False
+    seed: int = 0
+    without: tuple[str, ...] = ()
+    start: str | None = None  # a model
+
+
+def base_recipe(name: str, choices: Choices) -> Recipe:
+    """Before it is given data. Raises ValueError for options that do not go together."""
+    if name not in NAMES:
+        raise ValueError(f"there is no recipe {name!r}. There are {', '.join(NAMES)}")
+    if name in RECIPES and (choices.width or choices.size_px or choices.classes):
+        raise ValueError(f"the {name} has a fixed width, size and classes")
+    if choices.prior and name in ("locator", "minenet-lstm"):
+        raise ValueError(f"a shape prior needs single masks, which {name} does not train on")
+    if name == "fan" and choices.classes == 4:
+        raise ValueError("fan has no points on the pupil, so it draws three classes")
+    recipe = RECIPES.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
+    return replace(
+        recipe,
+        steps=choices.steps or recipe.steps,
+        rate=choices.rate or recipe.rate,
+        seed=choices.seed,
+        prior=papers.WHOLE_PRIOR if choices.prior else recipe.prior,
+    )
+
+
+def chosen_recipe(name: str, choices: Choices, corpus: Corpus) -> Recipe:
+    recipe = base_recipe(name, choices)
+    if recipe.outliner:
+        data_sets = corpus.data_sets(recipe.data_sets) if recipe.data_sets else ()
+    elif unknown := set(choices.without) - {data_set.name for data_set in recipe.data_sets}:
+        raise ValueError(f"the recipe has no data set {', '.join(sorted(unknown))}")
+    else:
+        data_sets = tuple(one for one in recipe.data_sets if one.name not in choices.without)
+    recipe = replace(recipe, data_sets=data_sets)
+    if choices.renders is not None and not recipe.renders.frames:
+        recipe = _with_renders(recipe, choices.renders)
+    return started_from(recipe, model_folder(choices.start)) if choices.start else recipe
+
+
+def _with_renders(recipe: Recipe, share: float) -> Recipe:
+    real = sum(data_set.share for data_set in recipe.data_sets)
+    if share and (share == 1 or not real):
+        return replace(recipe, data_sets=(), renders=replace(recipe.renders, share=1))
+    if not real and not recipe.outliner:
+        raise ValueError("with no data set and no renders, there is nothing to train on")
+    return replace(recipe, renders=replace(recipe.renders, share=round(real * share / (1 - share), 6)))
+
+
+def started_from(recipe: Recipe, folder: Path) -> Recipe:
+    """Records where the weights come from, and moves on to renders that they have not seen."""
+    if not (path := folder / f"{recipe.role}.json").exists():
+        raise InputError(folder, f"has no {recipe.role} to start from")
+    manifest = json.loads(path.read_bytes())
+    first_chunk = manifest["recipe"]["renders"].get("first_chunk", 0) + CHUNKS_APART
+    start = {"sha256": manifest["sha256"], "recipe": manifest["recipe"]}
+    return replace(recipe, start=start, renders=replace(recipe.renders, first_chunk=first_chunk))

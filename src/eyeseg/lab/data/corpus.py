@@ -1,0 +1,96 @@
+"""The data sets in a user's folder, each split by subject into parts for training, validation and testing."""
+
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.layouts import SHAPES_FILE, Record, find_sets, read_records
+from eyeseg.lab.data.sets import DataSet, read_examples, read_shapes
+
+Part = Literal["training", "validation", "test"]
+SEEN_FILE = "seen.txt"
+SHARE_PER_ROOT = 0.003  # a set of 1,100 pictures gets a share of 0.1
+
+
+def split(records: Iterable[Record]) -> dict[str, Part]:
+    """Each subject's part, 8:1:1. Where a set's makers keep a test part, the others are split 8:1."""
+    kept_back = {record.subject: record.for_testing for record in records}
+    parts: dict[str, Part] = {subject: "test" for subject, kept in kept_back.items() if kept}
+    free = sorted(kept_back.keys() - parts.keys(), key=lambda subject: hashlib.sha256(subject.encode()).digest())
+    held: tuple[Part, ...] = ("validation",) if parts else ("test", "validation")
+    count = max(round(len(free) / (8 + len(held))), 1)
+    for part in held:
+        if len(free) > count:
+            parts |= dict.fromkeys(free[:count], part)
+            free = free[count:]
+    return parts | dict.fromkeys(free, "training")
+
+
+def fingerprint(picture: Path) -> str:
+    return hashlib.sha256(picture.read_bytes()).hexdigest()[:16]
+
+
+def read_seen(model: Path) -> list[str]:
+    return (model / SEEN_FILE).read_text().split() if (model / SEEN_FILE).exists() else []
+
+
+class Corpus:
+    """It reads each set once, however many models are trained on it."""
+
+    def __init__(self, root: Path, without: Iterable[str] = ()) -> None:
+        self.root, self._without = root, set(without)
+        self._parts: dict[DataSet, dict[Part, list[Example]]] = {}
+
+    @cached_property
+    def _folders(self) -> dict[str, Path]:
+        folders = {folder.name: folder for folder in find_sets(self.root)}
+        if unknown := self._without - folders.keys():
+            raise ValueError(f"{self.root} has no data set {', '.join(sorted(unknown))}")
+        return {name: folder for name, folder in folders.items() if name not in self._without}
+
+    @cached_property
+    def shapes(self) -> dict[str, Path]:
+        """The sets that have masks without pictures."""
+        return {name: folder for name, folder in self._folders.items() if (folder / SHAPES_FILE).exists()}
+
+    @cached_property
+    def records(self) -> dict[str, list[Record]]:
+        """Those with labels, by set."""
+        return {
+            name: records
+            for name, folder in self._folders.items()
+            if name not in self.shapes and (records := [one for one in read_records(folder) if one.has_labels])
+        }
+
+    def data_sets(self, known: Iterable[DataSet]) -> tuple[DataSet, ...]:
+        """A set is used as `known` says, if that names it. Any other has a share that grows slowly with its size."""
+        by_name = {data_set.name: data_set for data_set in known}
+        return tuple(
+            by_name.get(name) or DataSet(name, "any", SHARE_PER_ROOT * math.sqrt(len(records)))
+            for name, records in self.records.items()
+        )
+
+    def examples(self, data_set: DataSet, part: Part) -> list[Example]:
+        if (key := replace(data_set, share=0)) not in self._parts:
+            parts = self._parts[key] = defaultdict(list)
+            if data_set.name in self.shapes:
+                parts["training"] = read_shapes(self.shapes[data_set.name])
+            else:
+                part_of = split(self.records[data_set.name])
+                for example in read_examples(self.records[data_set.name], data_set):
+                    parts[part_of[example.subject]].append(example)
+        return self._parts[key][part]
+
+    def seen(self, names: Iterable[str]) -> list[str]:
+        """A picture's fingerprint for each subject outside the test part, by which evaluation knows them again."""
+        pictures: list[Path] = []
+        for name in names:
+            part_of = split(records := self.records[name])
+            pictures += {r.subject: r.picture for r in records if part_of[r.subject] != "test"}.values()
+        return sorted(map(fingerprint, pictures))

@@ -1,0 +1,119 @@
+"""Lists a data set's pictures and labels, in the project's layout or that of OpenEDS 2019, OpenEDS 2020 or iBUG."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eyeseg.errors import InputError
+from eyeseg.lab.data.index import read_index
+
+REGIONS = ("opening", "iris", "pupil")
+SHAPES_FILE = "masks.npz"  # of a set that has masks without pictures
+
+
+@dataclass(frozen=True)
+class Record:
+    picture: Path
+    subject: str
+    labels: Path  # the classes, as far as `regions` names them
+    regions: tuple[str, ...] = REGIONS
+    model_labels: Path | None = None
+    coloured: bool = False  # whether `labels` gives the classes as red, green and blue
+    for_testing: bool = False  # whether the set's makers keep it back
+    row: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def view(self) -> str:
+        return self.row.get("view", "").lower() or "eye"
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.regions or self.model_labels or self.row.get("pupil_major_px"))
+
+
+def _own(folder: Path) -> list[Record]:
+    records = []
+    for row in read_index(index := folder / "index.csv"):
+        regions, name = tuple(re.findall(r"\w+", row["regions"].lower())), Path(row["image"]).stem + ".png"
+        if unknown := set(regions) - set(REGIONS):
+            raise InputError(index, f"names the region {min(unknown)!r}, but there are only {', '.join(REGIONS)}")
+        guessed = path if (path := folder / "model_masks" / name).exists() else None
+        picture = folder / "images" / row["image"]
+        records.append(Record(picture, row["subject"], folder / "masks" / name, regions, guessed, row=row))
+    return records
+
+
+def _openeds_2019(folder: Path) -> list[Record]:
+    records = []
+    for split in ("train", "validation"):
+        subjects = _openeds_subjects(folder, split) if (folder / split).is_dir() else {}
+        for picture in _pictures(folder / split / "images"):
+            if picture.stem not in subjects:
+                raise InputError(picture, f"has no subject in OpenEDS_{split}_userID_mapping_to_images.json")
+            labels = folder / split / "labels" / f"{picture.stem}.npy"
+            records.append(Record(picture, subjects[picture.stem], labels, for_testing=split == "validation"))
+    return records
+
+
+def _openeds_subjects(folder: Path, split: str) -> dict[str, str]:
+    name, key = f"OpenEDS_{split}_userID_mapping_to_images.json", "semantic_segmenation_images"  # spelled so
+    path = next((place / name for place in (folder, folder / split, folder.parent) if (place / name).exists()), None)
+    if not path:
+        raise InputError(folder / name, "is missing. It says which subject each picture shows")
+    try:
+        users = json.loads(path.read_bytes())
+        users = users.values() if isinstance(users, dict) else users
+        return {Path(image).stem: f"{split} {n}" for n, user in enumerate(users) for image in user.get(key, ())}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(path, f"should hold an entry for each subject, with its {key} ({error})") from error
+
+
+def _openeds_2020(folder: Path) -> list[Record]:
+    return [
+        Record(labels.with_name(labels.stem.removeprefix("label_") + ".png"), labels.parent.name, labels)
+        for labels in sorted(folder.glob("S_*/label_*.npy"))
+    ]
+
+
+def _ibug(folder: Path) -> list[Record]:
+    """It names no subjects, so each picture counts as one."""
+    return [
+        Record(picture, f"{split} {picture.stem}", folder / split / "gts" / picture.name, REGIONS[:2], None, True, kept)
+        for split, kept in (("training", False), ("testing", True))
+        for picture in _pictures(folder / split / "images")
+    ]
+
+
+def _pictures(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[pP][nN][gG]"))
+
+
+READERS: dict[str, Callable[[Path], list[Record]]] = {  # by a pattern that only their layout has
+    "index.csv": _own,
+    "train/labels": _openeds_2019,
+    "validation/labels": _openeds_2019,
+    "S_*/label_*.npy": _openeds_2020,
+    "training/gts": _ibug,
+    "testing/gts": _ibug,
+}
+
+
+def read_records(folder: Path) -> list[Record]:
+    for pattern, reader in READERS.items():
+        if any(folder.glob(pattern)):
+            return reader(folder)
+    raise InputError(folder, "is no data set: it has no index.csv, and is not laid out as OpenEDS or iBUG")
+
+
+def find_sets(root: Path) -> list[Path]:
+    """The folder itself if it is a data set, or else the data sets in it."""
+
+    def is_set(folder: Path) -> bool:
+        return any(any(folder.glob(pattern)) for pattern in (*READERS, SHAPES_FILE))
+
+    root = root.resolve()
+    if not (found := [root] if is_set(root) else sorted(filter(is_set, root.glob("[!.]*/")))):
+        raise InputError(root, "holds no data set: one needs an index.csv, or the layout of OpenEDS or iBUG")
+    return found

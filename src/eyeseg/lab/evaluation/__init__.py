@@ -1,0 +1,1 @@
+"""Scores models against people's labels, eye by eye."""

@@ -1,0 +1,105 @@
+"""The eyes that models are scored on."""
+
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eyeseg.lab.data.augment import through_camera
+from eyeseg.lab.data.boxes import UNKNOWN
+from eyeseg.lab.data.corpus import Corpus, fingerprint, split
+from eyeseg.lab.data.example import Example, EyeLabel
+from eyeseg.lab.data.framed import resolution
+from eyeseg.lab.data.layouts import Record
+from eyeseg.lab.data.pool import RenderPool, render_chunk
+from eyeseg.lab.data.sets import DataSet, read_examples
+from eyeseg.model import load_model
+from eyeseg.patch import Box
+from eyeseg.search import search
+
+TAG_COLUMNS = ("pose", "occlusion")
+UNSEEN_CHUNK = 10**9  # no training run gets this far
+
+
+@dataclass(frozen=True)
+class Case:
+    set_name: str
+    example: Example
+    eye: EyeLabel
+    tags: dict[str, str]
+    fault: Callable[[np.ndarray, Box], np.ndarray] | None = None
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """What is scored: all of a close-up, but of a face only this eye's surroundings."""
+        height, width = self.example.image.shape[:2]
+        if not self.example.record or self.example.record.view != "face":
+            return slice(0, height), slice(0, width)
+        box = self.eye.box
+        rows, columns = (
+            slice(max(round(middle - reach * box.width), 0), min(round(middle + reach * box.width) + 1, size))
+            for middle, reach, size in ((box.y, 0.7, height), (box.x, 0.8, width))
+        )
+        return rows, columns
+
+    def pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The picture and its regions."""
+        example = self.example.with_pixels()
+        assert example.regions is not None
+        return self.fault(example.image, self.eye.box) if self.fault else example.image, example.regions
+
+
+def unseen_cases(corpus: Corpus, seen: set[str]) -> tuple[list[Case], int]:
+    """Also returns how many pictures were left out, since their subject has a picture among those seen."""
+    cases, left_out = [], 0
+    for name, records in corpus.records.items():
+        known = {record.subject for record in records if seen and fingerprint(record.picture) in seen}
+        cases += _cases(name, kept := [record for record in records if record.subject not in known])
+        left_out += len(records) - len(kept)
+    return cases, left_out
+
+
+def held_back_cases(corpus: Corpus) -> list[Case]:
+    """Those of each set's test part."""
+    parts = {name: split(records) for name, records in corpus.records.items()}
+    return [
+        case
+        for name, records in corpus.records.items()
+        for case in _cases(name, [record for record in records if parts[name][record.subject] == "test"])
+    ]
+
+
+def rendered_examples(pool: RenderPool, chunks: int) -> list[Example]:
+    """Like the pool's, but never trained on."""
+    return [one for index in range(chunks) for one in render_chunk(replace(pool, first_chunk=UNSEEN_CHUNK), index)]
+
+
+def rendered_cases(name: str, examples: Iterable[Example]) -> list[Case]:
+    rng = random.Random(0)
+    filmed = (replace(example, image=through_camera(example.image, rng, 0.8, softest=2)) for example in examples)
+    return [Case(name, one, one.eyes[0], {}) for one in filmed if one.regions is not None and one.regions.max() > 127]
+
+
+def _cases(name: str, records: list[Record]) -> list[Case]:
+    """A model's labels are no truth to score against, and a mask with nothing on it has no IoU."""
+    cases = []
+    labelled = [one for record in records if (one := replace(record, model_labels=None)).has_labels]
+    for example in read_examples(labelled, DataSet(name, "any", 0, UNKNOWN)):
+        whole = example.with_pixels()
+        assert whole.regions is not None
+        assert example.record
+        tags = {column: value for column in TAG_COLUMNS if (value := example.record.row.get(column, "").lower())}
+        for eye in example.eyes if whole.regions.any() else ():
+            if eye.box.width and eye.box_trust == 1:
+                cases.append(Case(name, example, eye, tags | {"resolution": resolution(eye.box)}))
+            else:
+                cases.append(Case(name, example, replace(eye, box=_found_box(whole.image, whole.regions)), tags))
+    return cases
+
+
+def _found_box(image: np.ndarray, regions: np.ndarray) -> Box:
+    """Where no opening is labelled, the default model finds the eye, as it does in `eyeseg run`."""
+    y, x = np.argwhere(regions.any(2)).mean(0)
+    near = (seen.box for seen in search(image, load_model()) if seen.box.distance(Box(x, y, 0)) < 0.75)
+    return next(near, Box((image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2, 0.8 * max(image.shape)))

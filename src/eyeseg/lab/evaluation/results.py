@@ -1,0 +1,57 @@
+"""Several models' scores on the same eyes."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+
+from eyeseg.lab.evaluation.cases import Case
+from eyeseg.lab.evaluation.scores import MEASURES, Contestant, score_case
+
+
+@dataclass(frozen=True)
+class Results:
+    cases: list[Case]
+    contestants: list[Contestant]
+    scores: list[np.ndarray]  # for each contestant: (runs, cases, MEASURES)
+
+    @cached_property
+    def means(self) -> list[np.ndarray]:
+        """(runs, cases): the mean IoU of sclera, iris and pupil, as far as every model has one; else the opening's."""
+        parts = [MEASURES.index(name) for name in ("sclera", "iris", "pupil")]
+        lacking = np.isnan(np.concatenate(self.scores)[..., parts]).any(0)
+        means = [mean(np.where(lacking, np.nan, scores[..., parts]), axis=2) for scores in self.scores]
+        return [np.where(lacking.all(1), scores[..., 0], one) for scores, one in zip(self.scores, means, strict=True)]
+
+    def measure(self, index: int, name: str) -> np.ndarray:
+        """(runs, cases) of one contestant."""
+        return self.means[index] if name == "mean" else self.scores[index][..., MEASURES.index(name)]
+
+    def sets(self) -> dict[str, np.ndarray]:
+        names = np.array([case.set_name for case in self.cases])
+        return {name: names == name for name in dict.fromkeys(names.tolist())}
+
+    def tags(self) -> dict[str, np.ndarray]:
+        tags = sorted({tag for case in self.cases for tag in case.tags.items()})
+        return {" ".join(tag): np.array([tag in case.tags.items() for case in self.cases]) for tag in tags}
+
+
+def evaluate(cases: list[Case], contestants: list[Contestant]) -> Results:
+    scores = [np.array([[score_case(case, run) for case in cases] for run in one.runs]) for one in contestants]
+    return Results(cases, contestants, scores)
+
+
+def mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """Of the values that are not NaN, and NaN if there are none."""
+    counts = np.count_nonzero(~np.isnan(values), axis)
+    return np.nansum(values, axis) / np.where(counts, counts, np.nan)
+
+
+def paired_test(first: np.ndarray, second: np.ndarray, comparisons: int) -> tuple[float, float]:
+    """The mean difference, and the p of a two-sided paired t-test with Bonferroni's correction."""
+    differences = (first - second)[~np.isnan(first - second)]
+    if len(differences) < 2 or np.ptp(differences) < 1e-9:
+        return float(mean(differences)), math.nan
+    return float(differences.mean()), min(float(stats.ttest_1samp(differences, 0).pvalue) * comparisons, 1)

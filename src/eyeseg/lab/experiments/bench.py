@@ -1,0 +1,65 @@
+"""What an experiment works with. Models are kept by name, so experiments in one folder share them, and resume."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from torch import nn
+
+from eyeseg.lab.choices import Choices, chosen_recipe, started_from
+from eyeseg.lab.evaluation.cases import Case
+from eyeseg.lab.evaluation.files import write_results
+from eyeseg.lab.evaluation.results import evaluate
+from eyeseg.lab.evaluation.scores import Contestant, contestant
+from eyeseg.lab.evaluation.tables import all_tables
+from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.train import new_network
+from eyeseg.lab.workshop import Workshop, load_weights
+
+FURTHER_SHARE = 1 / 3  # of the steps and of the rate, for training on from a model
+
+
+@dataclass(frozen=True)
+class Bench:
+    workshop: Workshop
+    choices: Choices
+    cases: list[Case]
+    models: Path
+    out: Path
+
+    def recipe(self, name: str, seed: int = 0) -> Recipe:
+        return chosen_recipe(name, replace(self.choices, seed=seed), self.workshop.corpus)
+
+    def train(self, recipe: Recipe, variant: str = "") -> Path:
+        """A variant's models share one prior."""
+        folder = self.models / "-".join(filter(None, (recipe.name, variant, f"seed{recipe.seed}")))
+        self.workshop.make(recipe, folder, prior_folder=self.models / "-".join(filter(None, ("prior", variant))))
+        return folder
+
+    def train_on(self, start: Path, recipe: Recipe, label: str) -> Path:
+        recipe = replace(recipe, steps=max(round(FURTHER_SHARE * recipe.steps), 1), rate=FURTHER_SHARE * recipe.rate)
+        self.workshop.make(started_from(recipe, start), self.models / label, start)
+        return self.models / label
+
+    def contestant(self, name: str, seeds: int = 1) -> Contestant:
+        return contestant(name, *(self.train(self.recipe(name, seed)) for seed in range(seeds)))
+
+    def network(self, name: str, folder: Path | None = None) -> nn.Module:
+        """In PyTorch on the CPU, for what an ONNX file cannot do: gradients, and clips."""
+        recipe = self.recipe(name)
+        load_weights(network := new_network(recipe), (folder or self.train(recipe)) / "outliner.safetensors")
+        return network.eval().requires_grad_(False)
+
+    def compare(
+        self, cases: list[Case], models: list[Contestant], paper: Mapping[str, float] | None = None
+    ) -> list[str]:
+        """The first model is tested against each of the others."""
+        write_results(results := evaluate(cases, models), self.out)
+        return all_tables(results, paper, against_first=True)
+
+    def cases_with(self, region: int, most: int | None = None) -> list[Case]:
+        """Those whose labels have this region, thinned evenly to `most`."""
+        cases = [case for case in self.cases if case.eye.region_trust[region]]
+        if not cases:
+            raise ValueError(f"the test data has no labels for the {('opening', 'iris', 'pupil')[region]}")
+        return cases[:: -(-len(cases) // most) if most else 1]

@@ -1,0 +1,77 @@
+"""Maps of where MinENet is unsure and of which pixels its pupil rests on, each with a test of whether it is true."""
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+from scipy import stats
+from torch import nn
+
+from eyeseg.lab.data.framed import plain_sample
+from eyeseg.lab.evaluation.results import mean
+from eyeseg.lab.evaluation.tables import table
+from eyeseg.lab.experiments.bench import Bench
+
+MAX_CASES, SHOWN, TILE_PX = 300, 8, 160
+ERASED_SHARE = 0.02
+
+
+def pupil_maps(network: nn.Module, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pupil; the classes' entropy in bits; and how far each pixel sways the pupil's total probability."""
+    pixels = torch.from_numpy(image)[None].float().requires_grad_()
+    logs = network(pixels)[0][0].log_softmax(0)
+    (slopes,) = torch.autograd.grad(logs[3].exp().sum(), pixels)
+    entropy = -(logs.exp() * logs).sum(0).detach().numpy() / np.log(2)
+    saliency = cv2.GaussianBlur(slopes[0].abs().sum(2).numpy(), (0, 0), len(image) / 128)
+    return (logs.argmax(0) == 3).numpy(), entropy, saliency * image.any(2)
+
+
+def maps(bench: Bench) -> list[str]:
+    cases, framing, network = bench.cases_with(2, MAX_CASES), bench.recipe("minenet").framing, bench.network("minenet")
+    rng, rows, columns = np.random.default_rng(0), [], []
+    for number, case in enumerate(cases):
+        sample = plain_sample(framing, case.example.with_pixels(), case.eye.box, case.eye.region_trust)
+        image, truth = sample["image"], sample["regions"][..., 2] > 0
+        if not truth.any():
+            continue
+        pupil, entropy, saliency = pupil_maps(network, image)
+        right, wrong = entropy[pupil & truth], entropy[pupil ^ truth]
+        area = (
+            stats.mannwhitneyu(wrong, right).statistic / wrong.size / right.size
+            if wrong.size and right.size
+            else np.nan
+        )
+        # The control erases as much, in the same pattern, somewhere else.
+        elsewhere = np.roll(saliency, rng.integers(len(image) // 8, len(image) * 7 // 8, 2), (0, 1))
+        erased = (
+            network(torch.from_numpy(_erased(image, one))[None])[0][0].argmax(0).numpy() == 3
+            for one in (saliency, elsewhere)
+        )
+        ious = [100 * (found & truth).sum() / (found | truth).sum() for found in (pupil, *erased)]
+        rows.append([area, entropy[pupil].mean() if pupil.any() else 2, *ious])
+        if number % -(-len(cases) // SHOWN) == 0:
+            columns.append(
+                np.vstack([_tile(image, heat) for heat in (pupil * 1.0, entropy, saliency / (saliency.max() + 1e-9))])
+            )
+    Image.fromarray(np.hstack(columns)).save(bench.out / "maps.png")
+    areas, doubts, *ious = np.array(rows).T
+    figures = {
+        "Entropy tells wrong pixels from right, in and around the pupil (AUROC)": mean(areas),
+        "The found pupil's mean entropy against its IoU (Spearman's r)": float(
+            stats.spearmanr(doubts, ious[0]).statistic
+        ),
+        "Pupil IoU": mean(ious[0]),
+        f"… with the {ERASED_SHARE:.0%} most salient pixels painted over": mean(ious[1]),
+        "… with as many painted over elsewhere": mean(ious[2]),
+    }
+    return [table(f"MinENet's maps on {len(rows):,} eyes", [{"test": k, "figure": v} for k, v in figures.items()])]
+
+
+def _erased(image: np.ndarray, saliency: np.ndarray) -> np.ndarray:
+    chosen = (saliency > np.quantile(saliency, 1 - ERASED_SHARE)) & image.any(2)
+    return np.where(chosen[..., None], cv2.blur(image, (len(image) // 4,) * 2), image)
+
+
+def _tile(image: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    cover = 0.8 * heat.clip(0, 1)[..., None]
+    return cv2.resize((image * (1 - cover) + cover * (255, 110, 0)).astype(np.uint8), (TILE_PX, TILE_PX))

@@ -1,0 +1,105 @@
+"""The tables of "Shape Constrained Network for Eye Segmentation in the Wild". Each dict holds the paper's mean IoU."""
+
+import hashlib
+import random
+from dataclasses import replace
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+import torch
+
+from eyeseg.lab.data.faults import reduced
+from eyeseg.lab.evaluation.scores import Contestant, contestant
+from eyeseg.lab.experiments.bench import Bench
+from eyeseg.lab.points import sdm
+from eyeseg.lab.points.geometry import draw
+from eyeseg.outliner import Outliner, nested
+
+SEEDS = 3
+REDUCED_EYE_PX = 32
+MAX_POINT_SAMPLES = 8000
+
+ABLATION = {"scn": 79.02, "scn-latent": 77.47, "segnet": 74.49}
+CROSS_RESOLUTION = {
+    "scn": 72.46,
+    "pspnet": 71.76,
+    "deeplab-v3plus": 70.07,
+    "denseaspp": 70.06,
+    "segnet": 68.05,
+    "deeplab-v2": 67.18,
+    "fcn": 66.88,
+}
+COMPARISON = {
+    "scn": 79.02,
+    "fan": 78.68,
+    "pspnet": 77.92,
+    "deeplab-v3plus": 77.62,
+    "denseaspp": 76.14,
+    "ert": 74.99,
+    "segnet": 74.49,
+    "fcn": 73.35,
+    "deeplab-v2": 72.71,
+    "sdm": 70.03,
+}
+
+
+def ablation(bench: Bench) -> list[str]:
+    cases = bench.cases_with(0)
+    models = [bench.contestant(name, SEEDS) for name in ("scn", "scn-latent", "segnet-iou", "segnet")]
+    return bench.compare(cases, models, ABLATION)
+
+
+def cross_resolution(bench: Bench) -> list[str]:
+    """Trains on eyes of high resolution, and tests on low. A test set with too few of those is reduced."""
+    cases, labelled = [], bench.cases_with(0)
+    for name in dict.fromkeys(case.set_name for case in labelled):
+        own = [case for case in labelled if case.set_name == name]
+        if len(low := [case for case in own if case.tags.get("resolution") == "low"]) < len(own) / 10:
+            fault, tag = partial(reduced, eye_width_px=REDUCED_EYE_PX), {"resolution": "low"}
+            low = [replace(case, set_name=f"{name}, reduced", tags=case.tags | tag, fault=fault) for case in own]
+        cases += low
+    recipes = [replace(bench.recipe(name), resolution="high") for name in CROSS_RESOLUTION]
+    models = [contestant(recipe.name, bench.train(recipe, "high")) for recipe in recipes]
+    count = bench.workshop.mix(recipes[0]).eye_count
+    return [
+        f"Trained on {count:,} eyes of high resolution, renders aside.\n",
+        *bench.compare(cases, models, CROSS_RESOLUTION),
+    ]
+
+
+def comparison(bench: Bench) -> list[str]:
+    cases, methods, notes = bench.cases_with(0), {"sdm": sdm}, []
+    try:
+        from eyeseg.lab.points import ert
+
+        methods["ert"] = ert
+    except ModuleNotFoundError:
+        notes.append("ert is left out, as it needs dlib. In eyeseg's source folder, run: pip install '.[ert]'\n")
+    models = [
+        _point_method(bench, name, methods[name]) if name in methods else bench.contestant(name)
+        for name in COMPARISON
+        if name != "ert" or not notes
+    ]
+    return [*notes, *bench.compare(cases, models, COMPARISON)]
+
+
+def _point_method(bench: Bench, name: str, method: ModuleType) -> Contestant:
+    """It is fitted to samples as FAN gets them."""
+    recipe = bench.recipe("fan")
+    path = bench.models / f"{name}-{hashlib.sha256(repr(recipe.settings()).encode()).hexdigest()[:8]}.model"
+    if not path.exists():
+        mix, rng = bench.workshop.mix(recipe), random.Random(0)
+        count = min(recipe.steps * recipe.batch, MAX_POINT_SAMPLES)
+        mix.seek(count // recipe.batch)
+        samples = [recipe.sample(mix, rng) for _ in range(count)]
+        bench.models.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".partial")
+        method.fit([sample["image"] for sample in samples], np.array([sample["points"] for sample in samples]), draft)
+        draft.replace(path)
+    predict = method.load(path)
+
+    def regions(image: np.ndarray) -> np.ndarray:
+        return nested(draw(torch.from_numpy(predict(image))[None], *image.shape[:2])[0].numpy())
+
+    return Contestant(name, (Outliner(recipe.framing, regions),))

@@ -1,0 +1,132 @@
+"""Makes a model folder from a recipe: the prior if it has one, then training, then export."""
+
+import math
+import random
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+from safetensors.torch import load_file
+from torch import nn
+
+from eyeseg.errors import InputError
+from eyeseg.lab.data.corpus import SEEN_FILE, Corpus, Part, read_seen
+from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.framed import is_usable, plain_sample, resolution
+from eyeseg.lab.data.layouts import REGIONS
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.data.sets import DataSet, load
+from eyeseg.lab.export import export
+from eyeseg.lab.prior.picture import COLUMNS, prior_picture
+from eyeseg.lab.prior.stages import constrained, prior_recipe
+from eyeseg.lab.prior.vaegan import ShapePrior
+from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.stopping import EarlyStopping
+from eyeseg.lab.train import batched, check_settings, new_network, train
+
+Steps = Iterator[tuple[int, dict[str, float]]]
+VALIDATION_EYES = 512
+MIN_EPOCH_STEPS = 50
+SHAPES_SHARE = 0.3  # of a set without pictures, beside all the others
+
+
+def unwatched(_: str, __: int, steps: Steps) -> None:
+    deque(steps, maxlen=0)
+
+
+@dataclass(frozen=True)
+class Workshop:
+    corpus: Corpus
+    device: str = "cpu"
+    compiled: bool = False
+    watch: Callable[[str, int, Steps], None] = unwatched  # runs the steps, given their name and number
+
+    def make(self, recipe: Recipe, out: Path, start: Path | None = None, prior_folder: Path | None = None) -> None:
+        """Resumes where it was stopped, and does nothing if the model is finished."""
+        checkpoint, graph = out / f"{recipe.role}.checkpoint", out / f"{recipe.role}.onnx"
+        if checkpoint.exists():
+            check_settings(checkpoint, recipe)
+            if graph.exists():
+                return
+        elif graph.exists():
+            raise InputError(graph, "exists already. Train into another folder")
+        network, mix = new_network(recipe, self.device), self.mix(recipe)
+        seen = self.corpus.seen(one.name for one in recipe.data_sets) if recipe.outliner else []
+        if start:
+            load_weights(network, start / f"{recipe.role}.safetensors")
+            seen += read_seen(start)
+        out.mkdir(parents=True, exist_ok=True)
+        if recipe.prior:
+            recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
+        steps = train(recipe, network, mix, checkpoint, self.compiled, self._stopping(recipe, mix))
+        self.watch(out.name, recipe.steps, steps)
+        if seen:
+            (out / SEEN_FILE).write_text("\n".join(sorted(set(seen))) + "\n")
+        export(recipe, network, mix, out)
+
+    def mix(self, recipe: Recipe) -> Mix:
+        if not recipe.outliner:
+            return Mix(partial(load, self.corpus.root), recipe.data_sets, recipe.renders, self.device)
+        eyes = [eye for one in recipe.data_sets for e in self.examples(recipe, "training", one) for eye in e.eyes]
+        if not recipe.renders.share:
+            self._check_labels(recipe, [eye.region_trust for eye in eyes])
+        return Mix(partial(self.examples, recipe, "training"), recipe.data_sets, recipe.renders, self.device)
+
+    def examples(self, recipe: Recipe, part: Part, data_set: DataSet) -> list[Example]:
+        """With only the eyes that the recipe can learn from."""
+        usable = []
+        for example in self.corpus.examples(data_set, part):
+            eyes = [eye for eye in example.eyes if is_usable(eye, recipe.framing)]
+            if eyes := [eye for eye in eyes if recipe.resolution in (None, resolution(eye.box))]:
+                usable.append(replace(example, eyes=tuple(eyes)))
+        return usable
+
+    def _check_labels(self, recipe: Recipe, trusts: list[tuple[float, float, float]]) -> None:
+        if any(all(trust[: recipe.classes - 1]) for trust in trusts):
+            return
+        way_out = "--classes 3, or " if any(all(trust[:2]) for trust in trusts) else ""
+        eye = f"eye of {recipe.resolution} resolution" if recipe.resolution else "eye"
+        raise InputError(
+            self.corpus.root,
+            f"has no {eye} to train on with labels for all of {', '.join(REGIONS[: recipe.classes - 1])}. "
+            f"Use {way_out}--renders 0.5 to learn the rest from rendered eyes",
+        )
+
+    def _prior(self, recipe: Recipe, mix: Mix, folder: Path) -> ShapePrior:
+        plan = prior_recipe(recipe, mix.eye_count)
+        if recipe.outliner and self.corpus.shapes:
+            share = SHAPES_SHARE * (recipe.renders.share + sum(data_set.share for data_set in recipe.data_sets))
+            plan = replace(plan, data_sets=(*plan.data_sets, *(DataSet(n, "any", share) for n in self.corpus.shapes)))
+        prior = new_network(plan, self.device)
+        assert isinstance(prior, ShapePrior)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.watch("prior", plan.steps, train(plan, prior, mix, folder / "prior.checkpoint"))
+        mix.use(recipe.data_sets)
+        mix.seek(0)
+        rng = random.Random(0)
+        masks = batched([plan.sample(mix, rng) for _ in range(COLUMNS)])["image"]
+        Image.fromarray(prior_picture(prior.cpu(), masks)).save(folder / "prior.png")
+        return prior.to(self.device)
+
+    def _stopping(self, recipe: Recipe, mix: Mix) -> EarlyStopping | None:
+        if not recipe.patience:
+            return None
+        eyes = [
+            (e, eye) for one in recipe.data_sets for e in self.examples(recipe, "validation", one) for eye in e.eyes
+        ]
+        eyes = random.Random(0).sample(eyes, min(len(eyes), VALIDATION_EYES))
+        samples = [plain_sample(recipe.framing, e.with_pixels(), eye.box, eye.region_trust) for e, eye in eyes]
+        batches = [batched(samples[n : n + recipe.batch], self.device) for n in range(0, len(samples), recipe.batch)]
+        epoch_steps = max(math.ceil(mix.eye_count / recipe.batch), MIN_EPOCH_STEPS)
+        return EarlyStopping(batches, epoch_steps, recipe.patience) if batches else None
+
+
+def load_weights(network: nn.Module, path: Path) -> None:
+    """The network may have layers that the stored one lacks, as MinENet with a ConvLSTM has."""
+    stored, own = load_file(path), network.state_dict()
+    if any(key not in own or own[key].shape != value.shape for key, value in stored.items()):
+        raise InputError(path, "is of another network, width or number of classes")
+    network.load_state_dict(own | stored)
