@@ -7,9 +7,17 @@ from torch import Tensor, nn
 from eyeseg.lab.networks.layers import narrowed, standardise_padded
 
 
+class PReLU(nn.PReLU):
+    def forward(self, x: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(x)
+        slope = self.weight[:, None, None]  # ONNX Runtime's own PRelu would take more time than all the other layers
+        return x * slope + F.relu(x) * (1 - slope)
+
+
 def activated(layer: nn.Conv2d | nn.ConvTranspose2d) -> nn.Sequential:
     """The paper moves ENet's PReLU in front of the convolution, and the batch norm goes with it."""
-    return nn.Sequential(nn.BatchNorm2d(layer.in_channels), nn.PReLU(layer.in_channels), layer)
+    return nn.Sequential(nn.BatchNorm2d(layer.in_channels), PReLU(layer.in_channels), layer)
 
 
 def squeeze_and_expand(
