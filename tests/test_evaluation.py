@@ -61,11 +61,14 @@ def test_evaluate_compares_models_on_subjects_that_none_has_seen(rig, tmp_path):
     weak, out = tmp_path / "=weak", tmp_path / "out"
     assert eyeseg_command("train", rig, "--recipe", "cnn", "--size", 64, "--steps", 2, "-o", weak).exit_code == 0
     renamed = shutil.copytree(rig, tmp_path / "data" / "renamed")
+    (renamed / "index.csv").write_text(
+        "\n".join((lines := (rig / "index.csv").read_text().splitlines())[:1] + lines[1::2])
+    )
     write_set(renamed.with_name("=other"), range(100, 108), pose=lambda seed: ("front", "side")[seed % 2])
     command = ("evaluate", renamed.parent, "--model", "default", "--model", weak, "-o", out)
     done = eyeseg_command(*command)
     assert done.exit_code == 0
-    for text in ("Left out: 18 pictures", "on 10 eyes", "pose side (5)", "resolution low", "< 0.001", "| M "):
+    for text in ("Left out: 9 pictures", "on 9 eyes", "pose side (4)", "resolution low", "< 0.001", "| M "):
         assert text in done.output
         assert text in (out / "tables.txt").read_text(encoding="utf-8")
     rows = read_scores(out)
@@ -77,8 +80,9 @@ def test_evaluate_compares_models_on_subjects_that_none_has_seen(rig, tmp_path):
     assert eyeseg_command(*command, "--overwrite").exit_code == 0
 
 
-def test_each_eye_of_a_face_is_scored_on_its_own(tmp_path):
-    folder = write_set(tmp_path / "faces", [0], "opening iris", view=lambda _: "face")
+@pytest.mark.parametrize("view", ["face", ""])
+def test_each_of_two_eyes_is_scored_on_its_own(tmp_path, view):
+    folder = write_set(tmp_path / "faces", [0], "opening iris", view=lambda _: view)
     for part, left, right in zip(("images", "masks"), labelled(1), labelled(2), strict=True):
         Image.fromarray(np.hstack([left, np.zeros_like(left), right])).save(folder / part / "0.png")
     assert eyeseg_command("evaluate", folder, "--model", "default", "-o", tmp_path).exit_code == 0
@@ -99,3 +103,12 @@ def test_a_manifest_that_lacks_the_input_is_named(rig, tmp_path):
     shutil.copy(SHIPPED / "segmenter.onnx", tmp_path / "outliner.onnx")
     (tmp_path / "outliner.json").write_text(json.dumps({"format_version": 1}))
     assert "does not describe an outliner" in eyeseg_command("evaluate", rig, "--model", tmp_path).output
+
+
+def test_a_set_with_only_openings_stays_out_of_the_mean(tmp_path):
+    write_set(tmp_path / "data" / "whole", range(3))
+    write_set(tmp_path / "data" / "lids", range(3, 6), "opening")
+    output = eyeseg_command("evaluate", tmp_path / "data", "--model", "default", "-o", tmp_path).output
+    names, _, cells = ([cell.strip() for cell in line.split("|")] for line in output.splitlines()[2:5])
+    row = dict(zip(names, cells, strict=True))
+    assert row["mean"] == row["whole"] != row["lids (opening)"]

@@ -129,6 +129,12 @@ def test_a_set_too_large_for_memory_is_read_as_it_is_used(own, monkeypatch):
         (lambda own: (own / "images" / "1.png").unlink(), "1.png: No such file"),
         (lambda own: (own / "masks" / "1.png").write_text("text"), "1.png: cannot be read"),
         (lambda own: save(own / "masks" / "1.png", 85 * EYES[1][1]), "1.png: holds the value 255"),
+        (lambda own: [save(path, np.uint8(EYES[1][1] == 3)) for path in own.glob("masks/*")], "no mask has its class"),
+        (
+            lambda own: (own / "index.csv").write_text("image,subject,regions\n0.png,a,iris\nb/0.png,b,iris\n"),
+            "of both",
+        ),
+        (lambda own: (own / "index.csv").write_text("image,subject,view,regions\n0.png,a,face,iris\n"), "is a face"),
         (lambda own: shutil.rmtree(own / "masks"), "0.png: No such file"),
     ],
 )
@@ -145,3 +151,26 @@ def test_the_split_is_8_1_1_by_subject_in_any_order(subjects, sizes):
     parts = split(records)
     assert [list(parts.values()).count(part) for part in ("training", "validation", "test")] == sizes
     assert split(records[::-1]) == parts
+
+
+def test_a_subject_that_any_set_trains_on_is_not_tested_on(tmp_path):
+    write_set(tmp_path / "first", range(0, 12, 2))
+    (held,) = Corpus(tmp_path).test_subjects
+    write_set(tmp_path / "second", [2 * int(held[1:]) + 1])
+    assert Corpus(tmp_path).test_subjects == set()
+
+
+def test_a_windows_index_with_an_accent_and_a_picture_in_a_subfolder(own):
+    for part in ("images", "masks"):
+        (own / part / "a").mkdir()
+        (own / part / "0.png").rename(own / part / "a" / "søren_0.png")
+    (own / "index.csv").write_bytes("image,subject,regions\na/søren_0.png,søren,pupil\n".encode("cp1252"))
+    assert [example.subject for example, _ in everything(own)] == ["søren"]
+
+
+def test_a_pupil_ellipse_ends_at_the_lids(tmp_path):
+    ellipse = {"x_px": 64, "y_px": 48, "major_px": 90, "minor_px": 90, "angle_deg": 0}
+    columns = {f"pupil_{name}": lambda _, value=value: str(value) for name, value in ellipse.items()}
+    ((example, _),) = everything(write_set(tmp_path / "own", [0], "opening", **columns))
+    assert example.regions[..., 2].any()
+    assert np.array_equal(example.regions[..., 2], example.regions[..., 0])

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from conftest import draw, eyeseg_command, iou, labelled, read_rows
+from conftest import draw, eyeseg_command, iou, labelled, read_rows, write_set
 from PIL import Image
 from safetensors.torch import load_file
 
@@ -45,6 +45,12 @@ def test_what_a_network_draws_lands_where_the_picture_has_it(framing, seed):
 def test_a_frame_of_openeds_is_scaled_whole_and_padded_with_zeros():
     padded, _ = MINENET_FRAME.cut(np.full((640, 400), 9, np.uint8), Box(200, 250, 300))
     assert np.array_equal(padded, np.pad(np.full((512, 320), 9), ((0, 0), (96, 96))))
+
+
+def test_a_black_pupil_is_not_taken_for_padding():
+    image, mask = labelled(14, (240, 320), 200)
+    image[mask == 3] = 0
+    assert iou(eyeseg.segment(image, model="minenet").mask == 3, mask == 3) > 0.9
 
 
 def test_nested_logits_give_the_best_class():
@@ -90,6 +96,23 @@ def test_training_stops_early_keeps_the_best_weights_and_resumes(rig, tmp_path, 
     network = train.new_network(recipe)
     assert [step for step, _ in steps(network)] == [6, 7, 8]
     torch.testing.assert_close(network.state_dict(), kept[1], rtol=0, atol=0)
+
+
+def test_a_finished_model_is_not_passed_off_as_trained_on_corrected_labels(tmp_path):
+    data = write_set(tmp_path / "data", range(2))
+    command = ("train", data, "--recipe", "cnn", "--size", 64, "--steps", 1, "-o", tmp_path / "model")
+    assert "trains on 2 eyes of data" in eyeseg_command(*command).output
+    assert "finished already" in eyeseg_command(*command).output
+    shutil.copy(data / "masks" / "0.png", data / "masks" / "1.png")
+    changed = eyeseg_command(*command)
+    assert (changed.exit_code, "other pictures or labels" in changed.output) == (1, True)
+
+
+@pytest.mark.parametrize(("regions", "message"), [("pupil", "can learn from no eye"), ("opening iris", "--steps")])
+def test_data_that_scn_cannot_use_or_stop_on_is_refused(tmp_path, regions, message):
+    data = write_set(tmp_path / "data", range(2), regions)
+    done = eyeseg_command("train", data, "--recipe", "scn", "--width", 0.05, "--renders", 0.5, "-o", tmp_path / "model")
+    assert (done.exit_code > 0, message in done.output, (tmp_path / "model").exists()) == (True, True, False)
 
 
 def test_training_on_from_the_shipped_minenet(rig, tmp_path):

@@ -1,4 +1,4 @@
-"""The error for a user's file that cannot be used."""
+"""The errors for a user's file or options that cannot be used."""
 
 from os import PathLike
 
@@ -12,3 +12,7 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
+
+
+class UsageError(ValueError):
+    """Options that do not go together, or with the data."""

@@ -42,6 +42,9 @@ class Framing:
         top, left = (self.height_px - height) // 2, (self.width_px - width) // 2
         canvas = np.zeros((self.height_px, self.width_px, *image.shape[2:]), image.dtype)
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        canvas[top : top + height, left : left + width] = cv2.resize(image, (width, height), interpolation=method)
+        scaled = cv2.resize(image, (width, height), interpolation=method)
+        canvas[top : top + height, left : left + width] = np.maximum(
+            scaled, 1
+        )  # so that 0 is padding, and never a pupil
         across, down = image.shape[1] / width, image.shape[0] / height
         return canvas, np.array([[across, 0, (0.5 - left) * across - 0.5], [0, down, (0.5 - top) * down - 0.5]])

@@ -8,7 +8,7 @@ import typer
 
 from eyeseg.cli import lab
 from eyeseg.cli.terminal import say
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.model import model_folder
 
 if TYPE_CHECKING:
@@ -71,14 +71,14 @@ def experiment(
     compiled: lab.Compiled = False,
 ) -> None:
     """Train and score all the models of one of the papers' tables. The same command resumes."""
-    with lab.reported_errors(), lab.usage_errors():
+    with lab.reported_errors():
         from eyeseg.lab.choices import Choices
         from eyeseg.lab.evaluation.files import TABLES
         from eyeseg.lab.experiments import EXPERIMENTS
         from eyeseg.lab.experiments.bench import Bench
 
         if name not in EXPERIMENTS:
-            raise ValueError(f"there is no experiment {name!r}. There are {', '.join(EXPERIMENTS)}")
+            raise UsageError(f"there is no experiment {name!r}. There are {', '.join(EXPERIMENTS)}")
         workshop = lab.open_workshop(data, without, device, threads, compiled)
         cases, left_out = _test_cases(workshop.corpus, test or [])
         (out / name).mkdir(parents=True, exist_ok=True)
@@ -91,7 +91,7 @@ def _test_cases(corpus: "Corpus", folders: list[Path]) -> tuple[list["Case"], in
     from eyeseg.lab.data.corpus import Corpus
     from eyeseg.lab.evaluation.cases import held_back_cases, unseen_cases
 
-    seen = set(corpus.seen(corpus.records)) if folders else set()
+    seen = corpus.seen if folders else set()
     found = [unseen_cases(Corpus(folder), seen) for folder in folders] or [(held_back_cases(corpus), 0)]
     for folder, (cases, _) in zip(folders or [corpus.root], found, strict=True):
         if not cases:

@@ -9,7 +9,7 @@ import cv2
 import typer
 
 from eyeseg.cli.terminal import complain, printable, progress_bar, say
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from eyeseg.lab.workshop import Workshop
@@ -35,19 +35,11 @@ def reported_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         complain(f"this command needs {error.name}. In eyeseg's source folder, run: pip install '.[train]'")
         raise typer.Exit(2) from error
+    except UsageError as error:
+        raise typer.BadParameter(printable(error)) from error
     except (InputError, OSError) as error:
         complain(error)
         raise typer.Exit(1) from error
-
-
-@contextmanager
-def usage_errors() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError as error:
-        raise typer.BadParameter(printable(error)) from error
 
 
 def open_workshop(data: Path, without: list[str] | None, device: str, threads: int, compiled: bool) -> "Workshop":
@@ -62,7 +54,7 @@ def open_workshop(data: Path, without: list[str] | None, device: str, threads: i
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:  # PyTorch asserts that it was built with CUDA
         raise typer.BadParameter(printable(f"the device {device} cannot be used: {error}")) from error
-    return Workshop(Corpus(data, without or ()), device, compiled, _watch)
+    return Workshop(Corpus(data, without or ()), device, compiled, _watch, say)
 
 
 def _watch(name: str, total: int, steps: Iterator[tuple[int, dict[str, float]]]) -> None:

@@ -33,9 +33,8 @@ def train(
         from eyeseg.lab.choices import Choices, base_recipe, chosen_recipe
 
         choices = Choices(steps, rate, renders, width, size, classes, prior, seed, tuple(without or ()), start)
-        with lab.usage_errors():
-            base_recipe(recipe, choices)
-            workshop = lab.open_workshop(data, without, device, threads, compiled)
-            plan = chosen_recipe(recipe, choices, workshop.corpus)
+        base_recipe(recipe, choices)  # so that wrong options are named before the data is read
+        workshop = lab.open_workshop(data, without, device, threads, compiled)
+        plan = chosen_recipe(recipe, choices, workshop.corpus)
         workshop.make(plan, out, model_folder(start) if start else None)
     say(f"The model is {out / f'{plan.role}.onnx'}. Use it with: eyeseg run INPUT -o results --model {out}")

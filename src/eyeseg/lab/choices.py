@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.lab import papers
 from eyeseg.lab.data.corpus import Corpus
 from eyeseg.lab.recipes import RECIPES, Recipe
@@ -31,15 +31,15 @@ class Choices:
 
 
 def base_recipe(name: str, choices: Choices) -> Recipe:
-    """Before it is given data. Raises ValueError for options that do not go together."""
+    """Before it is given data. Raises UsageError for options that do not go together."""
     if name not in NAMES:
-        raise ValueError(f"there is no recipe {name!r}. There are {', '.join(NAMES)}")
+        raise UsageError(f"there is no recipe {name!r}. There are {', '.join(NAMES)}")
     if name in RECIPES and (choices.width or choices.size_px or choices.classes):
-        raise ValueError(f"the {name} has a fixed width, size and classes")
+        raise UsageError(f"the {name} has a fixed width, size and classes")
     if choices.prior and name in ("locator", "minenet-lstm"):
-        raise ValueError(f"a shape prior needs single masks, which {name} does not train on")
+        raise UsageError(f"a shape prior needs single masks, which {name} does not train on")
     if name == "fan" and choices.classes == 4:
-        raise ValueError("fan has no points on the pupil, so it draws three classes")
+        raise UsageError("fan has no points on the pupil, so it draws three classes")
     recipe = RECIPES.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
     return replace(
         recipe,
@@ -55,7 +55,7 @@ def chosen_recipe(name: str, choices: Choices, corpus: Corpus) -> Recipe:
     if recipe.outliner:
         data_sets = corpus.data_sets(recipe.data_sets) if recipe.data_sets else ()
     elif unknown := set(choices.without) - {data_set.name for data_set in recipe.data_sets}:
-        raise ValueError(f"the recipe has no data set {', '.join(sorted(unknown))}")
+        raise UsageError(f"the recipe has no data set {', '.join(sorted(unknown))}")
     else:
         data_sets = tuple(one for one in recipe.data_sets if one.name not in choices.without)
     recipe = replace(recipe, data_sets=data_sets)
@@ -69,7 +69,7 @@ def _with_renders(recipe: Recipe, share: float) -> Recipe:
     if share and (share == 1 or not real):
         return replace(recipe, data_sets=(), renders=replace(recipe.renders, share=1))
     if not real and not recipe.outliner:
-        raise ValueError("with no data set and no renders, there is nothing to train on")
+        raise UsageError("with no data set and no renders, there is nothing to train on")
     return replace(recipe, renders=replace(recipe.renders, share=round(real * share / (1 - share), 6)))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from torch import Tensor, nn
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.framing import Framing
 from eyeseg.lab.class_losses import cross_entropy_loss, iou_loss
 from eyeseg.lab.data.framed import MINENET_FRAME, SCN_PATCH, clip_sample, minenet_sample, scn_sample
@@ -27,7 +27,7 @@ from eyeseg.lab.networks.pspnet import PSPNet
 from eyeseg.lab.networks.segnet import SegNet, SeparableSegNet
 from eyeseg.lab.points.geometry import with_points
 from eyeseg.lab.prior.losses import Term
-from eyeseg.lab.recipes import GUESSED_PUPIL, OutlinerSpec, Recipe
+from eyeseg.lab.recipes import GUESSED_PUPIL, UNTIL_STOPPED, OutlinerSpec, Recipe
 
 Builder = Callable[[int, float], nn.Module]
 Loss = Callable[[tuple[Tensor, ...], Batch], dict[str, Tensor]]
@@ -71,11 +71,11 @@ def paper_recipe(name: str, width: float = 1.0, size_px: int | None = None, clas
     """`size_px` is a padded frame's side."""
     if name in PATCH_NETWORKS:
         if size_px:
-            raise ValueError(f"{name} takes patches of a fixed size")
+            raise UsageError(f"{name} takes patches of a fixed size")
         return _patch_recipe(name, OutlinerSpec(SCN_PATCH, classes or 3, width))
     framing = replace(MINENET_FRAME, width_px=size_px, height_px=size_px) if size_px else MINENET_FRAME
     if framing.width_px % 32:
-        raise ValueError(f"the size must be a multiple of 32, not {size_px}")
+        raise UsageError(f"the size must be a multiple of 32, not {size_px}")
     recipe = _frame_recipe(name, OutlinerSpec(framing, classes or 4, width))
     return on_clips(recipe) if name == "minenet-lstm" else recipe
 
@@ -89,7 +89,7 @@ def _patch_recipe(name: str, spec: OutlinerSpec) -> Recipe:
         loss=loss,
         renders=RenderPool(0, 112, 176, (72, 118), steps_per_chunk=20, mouse_and_infrared_shares=(0, 0.15)),
         data_sets=_known_sets(0.5, 0.2, 0.2, 0.08, 0.02),
-        steps=1_000_000,  # early stopping ends it long before
+        steps=UNTIL_STOPPED,
         batch=16,
         rate=2e-4,
         optimiser="adam",

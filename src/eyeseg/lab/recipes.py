@@ -20,6 +20,8 @@ from eyeseg.lab.networks.segmenter import Segmenter
 from eyeseg.lab.prior.losses import Term
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
 
+UNTIL_STOPPED = 1_000_000  # the steps of a recipe that relies on early stopping
+
 
 @dataclass(frozen=True)
 class OutlinerSpec:

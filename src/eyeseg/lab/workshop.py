@@ -1,5 +1,6 @@
 """Makes a model folder from a recipe: the prior if it has one, then training, then export."""
 
+import logging
 import math
 import random
 from collections import deque
@@ -12,9 +13,9 @@ from PIL import Image
 from safetensors.torch import load_file
 from torch import nn
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.lab.data.corpus import SEEN_FILE, Corpus, Part, read_seen
-from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.framed import is_usable, plain_sample, resolution
 from eyeseg.lab.data.layouts import REGIONS
 from eyeseg.lab.data.mix import Mix
@@ -23,14 +24,19 @@ from eyeseg.lab.export import export
 from eyeseg.lab.prior.picture import COLUMNS, prior_picture
 from eyeseg.lab.prior.stages import constrained, prior_recipe
 from eyeseg.lab.prior.vaegan import ShapePrior
-from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.recipes import UNTIL_STOPPED, Recipe
 from eyeseg.lab.stopping import EarlyStopping
 from eyeseg.lab.train import batched, check_settings, new_network, train
 
 Steps = Iterator[tuple[int, dict[str, float]]]
+DIGEST_FILE = "data.sha256"
 VALIDATION_EYES = 512
 MIN_EPOCH_STEPS = 50
 SHAPES_SHARE = 0.3  # of a set without pictures, beside all the others
+
+
+def checkpoint_of(recipe: Recipe, folder: Path) -> Path:
+    return folder / f"{recipe.role}.checkpoint"
 
 
 def unwatched(_: str, __: int, steps: Steps) -> None:
@@ -43,37 +49,63 @@ class Workshop:
     device: str = "cpu"
     compiled: bool = False
     watch: Callable[[str, int, Steps], None] = unwatched  # runs the steps, given their name and number
+    tell: Callable[[str], None] = logging.getLogger(__name__).info
 
     def make(self, recipe: Recipe, out: Path, start: Path | None = None, prior_folder: Path | None = None) -> None:
         """Resumes where it was stopped, and does nothing if the model is finished."""
-        checkpoint, graph = out / f"{recipe.role}.checkpoint", out / f"{recipe.role}.onnx"
-        if checkpoint.exists():
-            check_settings(checkpoint, recipe)
-            if graph.exists():
-                return
-        elif graph.exists():
-            raise InputError(graph, "exists already. Train into another folder")
+        if self._is_finished(recipe, out):
+            self.tell(f"{out} is finished already")
+            return
         network, mix = new_network(recipe, self.device), self.mix(recipe)
-        seen = self.corpus.seen(one.name for one in recipe.data_sets) if recipe.outliner else []
+        stopping = self._stopping(recipe, mix)
         if start:
             load_weights(network, start / f"{recipe.role}.safetensors")
-            seen += read_seen(start)
         out.mkdir(parents=True, exist_ok=True)
+        if recipe.outliner:
+            seen = (self.corpus.seen if recipe.data_sets else set()) | set(read_seen(start) if start else ())
+            (out / SEEN_FILE).write_text("".join(f"{one}\n" for one in sorted(seen)))
+            (out / DIGEST_FILE).write_text(self.corpus.digest)
         if recipe.prior:
             recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
-        steps = train(recipe, network, mix, checkpoint, self.compiled, self._stopping(recipe, mix))
-        self.watch(out.name, recipe.steps, steps)
-        if seen:
-            (out / SEEN_FILE).write_text("\n".join(sorted(set(seen))) + "\n")
+        self.watch(
+            out.name, recipe.steps, train(recipe, network, mix, checkpoint_of(recipe, out), self.compiled, stopping)
+        )
         export(recipe, network, mix, out)
+
+    def _is_finished(self, recipe: Recipe, out: Path) -> bool:
+        """Refuses a folder that holds other work."""
+        checkpoint, graph, digest = checkpoint_of(recipe, out), out / f"{recipe.role}.onnx", out / DIGEST_FILE
+        if checkpoint.exists():
+            check_settings(checkpoint, recipe)
+        elif graph.exists():
+            raise InputError(graph, "exists already. Train into another folder")
+        if (
+            recipe.outliner
+            and any(out.glob("*.checkpoint"))
+            and digest.exists()
+            and digest.read_text() != self.corpus.digest
+        ):
+            raise InputError(out, "was trained on other pictures or labels. Train into another folder")
+        return graph.exists()
 
     def mix(self, recipe: Recipe) -> Mix:
         if not recipe.outliner:
             return Mix(partial(load, self.corpus.root), recipe.data_sets, recipe.renders, self.device)
-        eyes = [eye for one in recipe.data_sets for e in self.examples(recipe, "training", one) for eye in e.eyes]
+        eyes = {one.name: self.eyes(recipe, "training", one) for one in recipe.data_sets}
+        if not recipe.resolution and (unused := [name for name, own in eyes.items() if not own]):
+            raise InputError(
+                self.corpus.root,
+                f"{recipe.name} can learn from no eye of {unused[0]}. A network for patches needs the opening and the "
+                f"iris labelled. Train one for frames, such as minenet, or add --without {unused[0]}",
+            )
         if not recipe.renders.share:
-            self._check_labels(recipe, [eye.region_trust for eye in eyes])
+            self._check_labels(recipe, [eye.region_trust for own in eyes.values() for _, eye in own])
+        counts = [f"{len(own):,} eyes of {name}" for name, own in eyes.items()]
+        self.tell(f"{recipe.name} trains on {', '.join(counts + ['renders'] * bool(recipe.renders.share))}")
         return Mix(partial(self.examples, recipe, "training"), recipe.data_sets, recipe.renders, self.device)
+
+    def eyes(self, recipe: Recipe, part: Part, data_set: DataSet) -> list[tuple[Example, EyeLabel]]:
+        return [(example, eye) for example in self.examples(recipe, part, data_set) for eye in example.eyes]
 
     def examples(self, recipe: Recipe, part: Part, data_set: DataSet) -> list[Example]:
         """With only the eyes that the recipe can learn from."""
@@ -103,7 +135,7 @@ class Workshop:
         prior = new_network(plan, self.device)
         assert isinstance(prior, ShapePrior)
         folder.mkdir(parents=True, exist_ok=True)
-        self.watch("prior", plan.steps, train(plan, prior, mix, folder / "prior.checkpoint"))
+        self.watch("prior", plan.steps, train(plan, prior, mix, checkpoint_of(plan, folder)))
         mix.use(recipe.data_sets)
         mix.seek(0)
         rng = random.Random(0)
@@ -114,9 +146,9 @@ class Workshop:
     def _stopping(self, recipe: Recipe, mix: Mix) -> EarlyStopping | None:
         if not recipe.patience:
             return None
-        eyes = [
-            (e, eye) for one in recipe.data_sets for e in self.examples(recipe, "validation", one) for eye in e.eyes
-        ]
+        eyes = [pair for data_set in recipe.data_sets for pair in self.eyes(recipe, "validation", data_set)]
+        if not eyes and recipe.steps == UNTIL_STOPPED:
+            raise UsageError("early stopping needs three subjects or more, to validate on one. Give --steps")
         eyes = random.Random(0).sample(eyes, min(len(eyes), VALIDATION_EYES))
         samples = [plain_sample(recipe.framing, e.with_pixels(), eye.box, eye.region_trust) for e, eye in eyes]
         batches = [batched(samples[n : n + recipe.batch], self.device) for n in range(0, len(samples), recipe.batch)]

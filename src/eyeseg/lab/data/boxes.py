@@ -12,6 +12,7 @@ from eyeseg.patch import Box
 Trust = tuple[float, float, float]
 UNKNOWN: Trust = (0.0, 0.0, 0.0)
 MIN_OPENING_PX = 20
+SECOND_EYE_SHARE = 0.25  # of the first one's area. In a close-up, anything smaller is a speck.
 WIDTH_PER_IRIS = 2.3  # a human eye is about 27 mm wide and its iris 11.7 mm
 WIDTH_PER_SPACING = 0.44  # and the two eyes are about 62 mm apart
 
@@ -48,18 +49,15 @@ def closeup_eye(regions: np.ndarray, trust: Trust, human: bool) -> EyeLabel | No
     return EyeLabel(box, trust, box_trust=0.5 if human else 1.0)
 
 
-def drawn_eyes(regions: np.ndarray, trust: Trust, several: bool) -> tuple[EyeLabel, ...]:
-    """An eye for each opening that is drawn, or for the largest. A close-up without one gets a box of no width."""
+def drawn_eyes(regions: np.ndarray, trust: Trust, face: bool) -> tuple[EyeLabel, ...]:
+    """An eye for each opening that is drawn. A close-up without one gets a box of no width."""
     eyes: list[EyeLabel] = []
-    for points in blobs(regions[..., 0] > 127)[: None if several else 1]:
-        if (
-            trust[0]
-            and len(points) > MIN_OPENING_PX
-            and not any(e.box.distance(box_around(points)) < 0.75 for e in eyes)
-        ):
+    for points in (openings := blobs(regions[..., 0] > 127) if trust[0] else []):
+        large = len(points) > MIN_OPENING_PX and (face or len(points) > SECOND_EYE_SHARE * len(openings[0]))
+        if large and not any(eye.box.distance(box_around(points)) < 0.75 for eye in eyes):
             narrow, wide = np.linalg.eigvalsh(np.cov(points.T))
             eyes.append(EyeLabel(box_around(points, None if wide > 1.7 * narrow else 0.0), trust))  # round: no axis
-    return tuple(eyes) if eyes or several else (EyeLabel(Box(0, 0, 0), trust),)
+    return tuple(eyes) if eyes or face else (EyeLabel(Box(0, 0, 0), trust),)
 
 
 def borrow_boxes(examples: list[Example]) -> list[Example]:

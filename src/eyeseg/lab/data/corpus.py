@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
+from eyeseg.errors import InputError, UsageError
 from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.layouts import SHAPES_FILE, Record, find_sets, read_records
 from eyeseg.lab.data.sets import DataSet, read_examples, read_shapes
@@ -32,8 +34,11 @@ def split(records: Iterable[Record]) -> dict[str, Part]:
     return parts | dict.fromkeys(free, "training")
 
 
-def fingerprint(picture: Path) -> str:
-    return hashlib.sha256(picture.read_bytes()).hexdigest()[:16]
+def fingerprint(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
 
 
 def read_seen(model: Path) -> list[str]:
@@ -51,7 +56,7 @@ class Corpus:
     def _folders(self) -> dict[str, Path]:
         folders = {folder.name: folder for folder in find_sets(self.root)}
         if unknown := self._without - folders.keys():
-            raise ValueError(f"{self.root} has no data set {', '.join(sorted(unknown))}")
+            raise UsageError(f"{self.root} has no data set {', '.join(sorted(unknown))}")
         return {name: folder for name, folder in folders.items() if name not in self._without}
 
     @cached_property
@@ -87,10 +92,23 @@ class Corpus:
                     parts[part_of[example.subject]].append(example)
         return self._parts[key][part]
 
-    def seen(self, names: Iterable[str]) -> list[str]:
-        """A picture's fingerprint for each subject outside the test part, by which evaluation knows them again."""
-        pictures: list[Path] = []
-        for name in names:
-            part_of = split(records := self.records[name])
-            pictures += {r.subject: r.picture for r in records if part_of[r.subject] != "test"}.values()
-        return sorted(map(fingerprint, pictures))
+    @cached_property
+    def test_subjects(self) -> set[str]:
+        """A name that is trained on in any set may be the same person, and so is never tested on."""
+        parts = [pair for records in self.records.values() for pair in split(records).items()]
+        return {subject for subject, _ in parts} - {subject for subject, part in parts if part != "test"}
+
+    @cached_property
+    def seen(self) -> set[str]:
+        """The fingerprints of all other subjects' pictures, by which evaluation knows them again."""
+        records = chain.from_iterable(self.records.values())
+        return {fingerprint(record.picture) for record in records if record.subject not in self.test_subjects}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any picture, label or subject, but not when the folder moves."""
+        facts: list[object] = [fingerprint(folder / SHAPES_FILE) for folder in self.shapes.values()]
+        for record in chain.from_iterable(self.records.values()):
+            files = record.picture, record.regions and record.labels, record.model_labels
+            facts.append((record.subject, record.regions, record.row, [fingerprint(path) for path in files if path]))
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()

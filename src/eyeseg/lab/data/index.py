@@ -15,7 +15,9 @@ NUMBERS = re.compile(r"(pupil_\w+_(px|deg)|(left|right)_eye_[xy]|face_height|bli
 
 def read_index(path: Path) -> list[dict[str, str]]:
     """Rows by lower-case column name. Numbers come back with a decimal point."""
-    text = str(charset_normalizer.from_path(path).best() or "").lstrip("\ufeff")
+    text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "").lstrip(
+        "\ufeff"
+    )
     for delimiter in ",;\t":
         rows = [
             [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
@@ -32,7 +34,7 @@ def _named(names: list[str], cells: list[str], path: Path) -> dict[str, str]:
     if any(cells[len(names) :]):
         raise InputError(path, f"has more cells than columns in the row that starts with {cells[0]}")
     row = dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
-    if not row["image"] or not row["subject"]:
+    if not Path(row["image"]).name or not row["subject"]:
         raise InputError(path, f"needs an image and a subject in every row, but one has only {', '.join(cells)}")
     for name, cell in row.items():
         if cell and NUMBERS.fullmatch(name):

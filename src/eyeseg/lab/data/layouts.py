@@ -34,14 +34,21 @@ class Record:
 
 
 def _own(folder: Path) -> list[Record]:
-    records = []
+    records, owners = [], dict[Path, str]()
     for row in read_index(index := folder / "index.csv"):
-        regions, name = tuple(re.findall(r"\w+", row["regions"].lower())), Path(row["image"]).stem + ".png"
+        regions, name = tuple(re.findall(r"\w+", row["regions"].lower())), Path(row["image"]).with_suffix(".png")
         if unknown := set(regions) - set(REGIONS):
             raise InputError(index, f"names the region {min(unknown)!r}, but there are only {', '.join(REGIONS)}")
-        guessed = path if (path := folder / "model_masks" / name).exists() else None
+        # A picture in a subfolder has its masks in the same subfolder, or in none.
+        labels, guessed = (
+            path if (path := folder / kind / name).exists() else folder / kind / name.name
+            for kind in ("masks", "model_masks")
+        )
         picture = folder / "images" / row["image"]
-        records.append(Record(picture, row["subject"], folder / "masks" / name, regions, guessed, row=row))
+        records.append(Record(picture, row["subject"], labels, regions, guessed if guessed.exists() else None, row=row))
+        for mask in filter(None, (labels if regions else None, records[-1].model_labels)):
+            if owners.setdefault(mask, row["image"]) != row["image"]:
+                raise InputError(mask, f"would be the mask of both {owners[mask]} and {row['image']}")
     return records
 
 

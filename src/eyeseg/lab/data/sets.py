@@ -47,11 +47,19 @@ def load(root: Path, data_set: DataSet, held_out: bool = False) -> list[Example]
 
 
 def read_examples(records: list[Record], data_set: DataSet) -> list[Example]:
-    examples, size = [], 0
+    examples, size, shown = [], 0, np.zeros(len(REGIONS), bool)
     for record in records:
         if example := _example(record, data_set):
             size += 2 * example.image.nbytes
+            if example.regions is not None:
+                shown |= np.array(cv2.sumElems(example.regions)[:3]) > 0
             examples.append(example if size < MEMORY_BYTES else example.shelved(partial(_example, record, data_set)))
+    for index, region in enumerate(REGIONS):
+        named = [record for record in records if region in record.regions]
+        if named and data_set.kind == "any" and not shown[index]:
+            raise InputError(
+                named[0].labels.parent, f"should label the {region}, but no mask has its class, {index + 1}"
+            )
     if examples and data_set.kind not in ("face", "scene"):
         examples = borrow_boxes(examples)
     return examples
@@ -67,7 +75,7 @@ def read_shapes(folder: Path) -> list[Example]:
     masks = checked(path, masks)
     trust, blank = (1.0, 1.0, float(masks.max() == len(REGIONS))), np.zeros((*masks.shape[1:], 3), np.uint8)
     return [
-        Example("any", blank, regions, drawn_eyes(regions, trust, several=False), str(subject))
+        Example("any", blank, regions, drawn_eyes(regions, trust, face=False), str(subject))
         for regions, subject in zip(map(as_regions, masks), subjects, strict=True)
     ]
 
@@ -84,7 +92,11 @@ def _example(record: Record, data_set: DataSet) -> Example | None:
     if data_set.kind == "face":
         eyes = face_eyes(image, regions, trust, record.row)
     elif data_set.kind == "any":
-        eyes = drawn_eyes(regions, trust, several=record.view == "face")
+        if record.view == "face" and not trust[0]:
+            raise InputError(
+                record.picture, "is a face, so it needs labels for the opening, which say where its eyes are"
+            )
+        eyes = drawn_eyes(regions, trust, face=record.view == "face")
     else:
         eyes = (closeup_eye(regions, trust, data_set.kind == "human") or EyeLabel(Box(0, 0, 0), trust),)
     return Example(data_set.kind, image, regions, eyes, record.subject, record) if eyes else None
@@ -95,8 +107,6 @@ def _labels(record: Record, data_set: DataSet, shape: tuple[int, ...]) -> tuple[
     regions, trust = np.zeros(shape, np.uint8), list(UNKNOWN)
     if record.model_labels:
         regions, trust = read_soft(record.model_labels, shape), list(data_set.model_trust)
-    if "pupil" not in record.regions and (pupil := pupil_from_ellipse(record, shape)) is not None:
-        regions[..., 2], trust[2] = 255 * pupil, 1.0
     if record.regions:
         classes = read_classes(record, shape)
         for index, region in enumerate(REGIONS):
@@ -104,6 +114,10 @@ def _labels(record: Record, data_set: DataSet, shape: tuple[int, ...]) -> tuple[
                 regions[..., index], trust[index] = 255 * (classes > index), 1.0
         if data_set.kind != "any" and float(record.row.get("blink") or 0) and not regions.any():
             trust[:2] = 0.15, 0.15  # most such frames are shut, but some are caught halfway
+    if "pupil" not in record.regions and (pupil := pupil_from_ellipse(record, shape)) is not None:
+        for index in (index for index in (0, 1) if trust[index]):  # a lid may hide part of the ellipse
+            pupil &= regions[..., index] > 127
+        regions[..., 2], trust[2] = 255 * pupil, 1.0
     return regions, (trust[0], trust[1], trust[2])
 
 

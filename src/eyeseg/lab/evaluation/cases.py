@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeseg.lab.data.augment import through_camera
 from eyeseg.lab.data.boxes import UNKNOWN
-from eyeseg.lab.data.corpus import Corpus, fingerprint, split
+from eyeseg.lab.data.corpus import Corpus, fingerprint
 from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.framed import resolution
 from eyeseg.lab.data.layouts import Record
@@ -32,9 +32,9 @@ class Case:
 
     @property
     def window(self) -> tuple[slice, slice]:
-        """What is scored: all of a close-up, but of a face only this eye's surroundings."""
+        """What is scored: all of a close-up, but where there may be other eyes, only this one's surroundings."""
         height, width = self.example.image.shape[:2]
-        if not self.example.record or self.example.record.view != "face":
+        if len(self.example.eyes) == 1 and not (self.example.record and self.example.record.view == "face"):
             return slice(0, height), slice(0, width)
         box = self.eye.box
         rows, columns = (
@@ -62,11 +62,10 @@ def unseen_cases(corpus: Corpus, seen: set[str]) -> tuple[list[Case], int]:
 
 def held_back_cases(corpus: Corpus) -> list[Case]:
     """Those of each set's test part."""
-    parts = {name: split(records) for name, records in corpus.records.items()}
     return [
         case
         for name, records in corpus.records.items()
-        for case in _cases(name, [record for record in records if parts[name][record.subject] == "test"])
+        for case in _cases(name, [record for record in records if record.subject in corpus.test_subjects])
     ]
 
 

@@ -19,11 +19,14 @@ class Results:
 
     @cached_property
     def means(self) -> list[np.ndarray]:
-        """(runs, cases): the mean IoU of sclera, iris and pupil, as far as every model has one; else the opening's."""
+        """(runs, cases): the mean IoU of sclera, iris and pupil, as far as every model has one."""
         parts = [MEASURES.index(name) for name in ("sclera", "iris", "pupil")]
         lacking = np.isnan(np.concatenate(self.scores)[..., parts]).any(0)
-        means = [mean(np.where(lacking, np.nan, scores[..., parts]), axis=2) for scores in self.scores]
-        return [np.where(lacking.all(1), scores[..., 0], one) for scores, one in zip(self.scores, means, strict=True)]
+        return [mean(np.where(lacking, np.nan, scores[..., parts]), axis=2) for scores in self.scores]
+
+    def headline(self, chosen: np.ndarray | slice = slice(None)) -> str:
+        """The measure by which to compare the models on these cases."""
+        return "opening" if np.isnan(self.means[0][:, chosen]).all() else "mean"
 
     def measure(self, index: int, name: str) -> np.ndarray:
         """(runs, cases) of one contestant."""
@@ -55,3 +58,10 @@ def paired_test(first: np.ndarray, second: np.ndarray, comparisons: int) -> tupl
     if len(differences) < 2 or np.ptp(differences) < 1e-9:
         return float(mean(differences)), math.nan
     return float(differences.mean()), min(float(stats.ttest_1samp(differences, 0).pvalue) * comparisons, 1)
+
+
+def seeds_test(first: np.ndarray, second: np.ndarray, comparisons: int) -> float:
+    """The p of Welch's t-test on each run's figure, with Bonferroni's correction."""
+    if min(len(first), len(second)) < 2 or not (np.ptp(first) and np.ptp(second)):
+        return math.nan
+    return min(float(stats.ttest_ind(first, second, equal_var=False).pvalue) * comparisons, 1)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from tabulate import tabulate
 
-from eyeseg.lab.evaluation.results import Results, mean, paired_test
+from eyeseg.lab.evaluation.results import Results, mean, paired_test, seeds_test
 from eyeseg.lab.evaluation.scores import IOUS, challenge_score, size_mib
 
 Row = Mapping[str, object]
@@ -28,22 +28,23 @@ def _text(value: object) -> str:
 
 
 def summary(results: Results, paper: Mapping[str, float] | None = None) -> str:
-    rows, sets = [], results.sets()
+    rows, sets, headline = [], results.sets(), results.headline()
     for index, one in enumerate(results.contestants):
-        means = results.means[index]
-        rows.append(
-            {
-                "model": one.name,
-                **{name: mean(means[:, chosen]) for name, chosen in sets.items() if len(sets) > 1},
-                "all": mean(means),
-                "SD over seeds": mean(means, axis=1).std(ddof=1) if len(one.runs) > 1 else None,
-                "paper": (paper or {}).get(one.name),
-                **{name: mean(results.measure(index, name)) for name in ("blobs", "holes")},
-                "parameters": one.parameters,
-                "ms": np.median(results.measure(index, "ms")),
-            }
-        )
-    return table(f"Mean IoU on {len(results.cases):,} eyes, stray blobs and holes for each, and time", rows)
+        row: dict[str, object] = {"model": one.name}
+        for name, chosen in sets.items() if len(sets) > 1 else ():
+            own = results.headline(chosen)
+            row[name if own == headline else f"{name} ({own})"] = mean(results.measure(index, own)[:, chosen])
+        scores = results.measure(index, headline)
+        row |= {
+            headline: mean(scores),
+            "SD over seeds": mean(scores, axis=1).std(ddof=1) if len(one.runs) > 1 else None,
+            "paper": (paper or {}).get(one.name),
+            **{name: mean(results.measure(index, name)) for name in ("blobs", "holes")},
+            "parameters": one.parameters,
+            "ms": np.median(results.measure(index, "ms")),
+        }
+        rows.append(row)
+    return table(f"IoU, stray blobs and holes, and time, on {len(results.cases):,} eyes", rows)
 
 
 def by_region(results: Results) -> list[str]:
@@ -61,23 +62,29 @@ def by_region(results: Results) -> list[str]:
 
 
 def by_tag(results: Results) -> list[str]:
+    """By a measure that every tag's eyes have."""
     tags = {f"{tag} ({np.count_nonzero(chosen):,})": chosen for tag, chosen in results.tags().items()}
+    name = "opening" if any(np.isnan(results.means[0][0, chosen]).mean() > 0.1 for chosen in tags.values()) else "mean"
     rows = [
-        {"model": one.name} | {tag: mean(means[:, chosen]) for tag, chosen in tags.items()}
-        for one, means in zip(results.contestants, results.means, strict=True)
+        {"model": one.name} | {tag: mean(results.measure(index, name)[:, chosen]) for tag, chosen in tags.items()}
+        for index, one in enumerate(results.contestants)
     ]
-    return [table("Mean IoU by tag (eyes)", rows)] if len(tags) > 1 else []
+    return [table(f"{name.capitalize()} IoU by tag (eyes)", rows)] if len(tags) > 1 else []
 
 
 def t_tests(results: Results, pairs: Iterable[tuple[int, int]]) -> list[str]:
-    pairs, rows = list(pairs), []
+    pairs, rows, name = list(pairs), [], results.headline()
     for pair in pairs:
-        first, second = (mean(results.means[index], axis=0) for index in pair)
-        difference, p = paired_test(first, second, len(pairs))
-        names = (results.contestants[index].name for index in pair)
-        p_text = "undefined" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
-        rows.append({"models": " − ".join(names), "difference": difference, "p": p_text})
-    return [table(f"Paired t-tests on each eye's mean IoU, with p multiplied by {len(pairs)}", rows)] if rows else []
+        first, second = (results.measure(index, name) for index in pair)
+        difference, p = paired_test(mean(first, axis=0), mean(second, axis=0), len(pairs))
+        over_seeds = seeds_test(mean(first, axis=1), mean(second, axis=1), len(pairs))
+        models = " − ".join(results.contestants[index].name for index in pair)
+        rows.append({"models": models, "difference": difference, "p": _p(p), "p over seeds": _p(over_seeds)})
+    return [table(f"Paired t-tests on each eye's {name} IoU, with p multiplied by {len(pairs)}", rows)] if rows else []
+
+
+def _p(value: float) -> str:
+    return "" if math.isnan(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def all_tables(results: Results, paper: Mapping[str, float] | None = None, against_first: bool = False) -> list[str]:

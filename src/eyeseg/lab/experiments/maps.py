@@ -35,28 +35,24 @@ def maps(bench: Bench) -> list[str]:
         if not truth.any():
             continue
         pupil, entropy, saliency = pupil_maps(network, image)
-        right, wrong = entropy[pupil & truth], entropy[pupil ^ truth]
-        area = (
-            stats.mannwhitneyu(wrong, right).statistic / wrong.size / right.size
-            if wrong.size and right.size
-            else np.nan
-        )
-        # The control erases as much, in the same pattern, somewhere else.
-        elsewhere = np.roll(saliency, rng.integers(len(image) // 8, len(image) * 7 // 8, 2), (0, 1))
+        # The control knows only how near each pixel is to the outline that was found.
+        nearness = -sum(cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 5) for side in (pupil, ~pupil))
+        areas = [_auroc(clue[pupil ^ truth], clue[pupil & truth]) for clue in (entropy, np.asarray(nearness))]
         erased = (
-            network(torch.from_numpy(_erased(image, one))[None])[0][0].argmax(0).numpy() == 3
-            for one in (saliency, elsewhere)
+            network(torch.from_numpy(_erased(image, saliency, shift))[None])[0][0].argmax(0).numpy() == 3
+            for shift in (np.zeros(2), rng.uniform(1 / 8, 7 / 8, 2))
         )
         ious = [100 * (found & truth).sum() / (found | truth).sum() for found in (pupil, *erased)]
-        rows.append([area, entropy[pupil].mean() if pupil.any() else 2, *ious])
+        rows.append([*areas, entropy[pupil].mean() if pupil.any() else 2, *ious])
         if number % -(-len(cases) // SHOWN) == 0:
             columns.append(
                 np.vstack([_tile(image, heat) for heat in (pupil * 1.0, entropy, saliency / (saliency.max() + 1e-9))])
             )
     Image.fromarray(np.hstack(columns)).save(bench.out / "maps.png")
-    areas, doubts, *ious = np.array(rows).T
+    by_entropy, by_nearness, doubts, *ious = np.array(rows).T
     figures = {
-        "Entropy tells wrong pixels from right, in and around the pupil (AUROC)": mean(areas),
+        "Entropy tells wrong pixels from right, in and around the pupil (AUROC)": mean(by_entropy),
+        "… and nearness to the outline does": mean(by_nearness),
         "The found pupil's mean entropy against its IoU (Spearman's r)": float(
             stats.spearmanr(doubts, ious[0]).statistic
         ),
@@ -67,9 +63,19 @@ def maps(bench: Bench) -> list[str]:
     return [table(f"MinENet's maps on {len(rows):,} eyes", [{"test": k, "figure": v} for k, v in figures.items()])]
 
 
-def _erased(image: np.ndarray, saliency: np.ndarray) -> np.ndarray:
-    chosen = (saliency > np.quantile(saliency, 1 - ERASED_SHARE)) & image.any(2)
-    return np.where(chosen[..., None], cv2.blur(image, (len(image) // 4,) * 2), image)
+def _auroc(positives: np.ndarray, negatives: np.ndarray) -> float:
+    pairs = positives.size * negatives.size
+    return stats.mannwhitneyu(positives, negatives).statistic / pairs if pairs else np.nan
+
+
+def _erased(image: np.ndarray, saliency: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """With the most salient pixels painted over, or their pattern moved by these shares of the picture."""
+    x, y, width, height = cv2.boundingRect(image.max(2))
+    inside, erased = np.s_[y : y + height, x : x + width], image.copy()
+    chosen = saliency[inside] > np.quantile(saliency[inside], 1 - ERASED_SHARE)
+    chosen = np.roll(chosen, (shift * chosen.shape).astype(int), (0, 1))
+    erased[inside][chosen] = cv2.blur(image[inside], (len(image) // 4,) * 2)[chosen]
+    return erased
 
 
 def _tile(image: np.ndarray, heat: np.ndarray) -> np.ndarray:

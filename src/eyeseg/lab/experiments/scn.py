@@ -14,6 +14,7 @@ from eyeseg.lab.evaluation.scores import Contestant, contestant
 from eyeseg.lab.experiments.bench import Bench
 from eyeseg.lab.points import sdm
 from eyeseg.lab.points.geometry import draw
+from eyeseg.lab.recipes import Recipe
 from eyeseg.outliner import Outliner, nested
 
 SEEDS = 3
@@ -59,13 +60,24 @@ def cross_resolution(bench: Bench) -> list[str]:
             fault, tag = partial(reduced, eye_width_px=REDUCED_EYE_PX), {"resolution": "low"}
             low = [replace(case, set_name=f"{name}, reduced", tags=case.tags | tag, fault=fault) for case in own]
         cases += low
-    recipes = [replace(bench.recipe(name), resolution="high") for name in CROSS_RESOLUTION]
+    recipes = [_on_high_resolution(bench, bench.recipe(name)) for name in CROSS_RESOLUTION]
     models = [contestant(recipe.name, bench.train(recipe, "high")) for recipe in recipes]
-    count = bench.workshop.mix(recipes[0]).eye_count
-    return [
-        f"Trained on {count:,} eyes of high resolution, renders aside.\n",
-        *bench.compare(cases, models, CROSS_RESOLUTION),
-    ]
+    counts = {one.name: len(bench.workshop.eyes(recipes[0], "training", one)) for one in recipes[0].data_sets}
+    by_set = ", ".join(f"{count:,} of {name}" for name, count in counts.items())
+    note = f"Trained on {sum(counts.values()):,} eyes of high resolution, renders aside ({by_set}).\n"
+    return [note, *bench.compare(cases, models, CROSS_RESOLUTION)]
+
+
+def _on_high_resolution(bench: Bench, recipe: Recipe) -> Recipe:
+    """Each set keeps as much of its share as of its eyes, so that a few large ones do not stand in for it."""
+    high = replace(recipe, resolution="high")
+    shares = {}
+    for one in recipe.data_sets:
+        kept, whole = (len(bench.workshop.eyes(plan, "training", one)) for plan in (high, recipe))
+        if kept:
+            shares[one] = one.share * kept / whole
+    scale = sum(one.share for one in recipe.data_sets) / (sum(shares.values()) or 1)
+    return replace(high, data_sets=tuple(replace(one, share=round(share * scale, 6)) for one, share in shares.items()))
 
 
 def comparison(bench: Bench) -> list[str]:
@@ -87,7 +99,8 @@ def comparison(bench: Bench) -> list[str]:
 def _point_method(bench: Bench, name: str, method: ModuleType) -> Contestant:
     """It is fitted to samples as FAN gets them."""
     recipe = bench.recipe("fan")
-    path = bench.models / f"{name}-{hashlib.sha256(repr(recipe.settings()).encode()).hexdigest()[:8]}.model"
+    made_from = f"{recipe.settings()} {bench.workshop.corpus.digest}"
+    path = bench.models / f"{name}-{hashlib.sha256(made_from.encode()).hexdigest()[:8]}.model"
     if not path.exists():
         mix, rng = bench.workshop.mix(recipe), random.Random(0)
         count = min(recipe.steps * recipe.batch, MAX_POINT_SAMPLES)

@@ -42,12 +42,10 @@ class Hourglass(nn.Module):
 
 
 class FAN(nn.Module):
-    """Returns the scores of the mask that its points draw, and every stack's heat maps as logits."""
+    """Returns the scores of the mask that its points draw, and every stack's heat maps as logits. It has 3 classes."""
 
-    def __init__(self, classes: int, width: float = 1.0) -> None:
+    def __init__(self, _classes: int, width: float = 1.0) -> None:
         super().__init__()
-        if classes != 3:
-            raise ValueError("FAN has no points on the pupil, so it draws three classes")
         first, channels = 4 * narrowed(16, width), 4 * narrowed(64, width)
         self.stem = nn.Sequential(
             conv(3, first, kernel=7, stride=2), Block(first), nn.AvgPool2d(2), conv(first, channels), Block(channels)
