@@ -174,3 +174,12 @@ def test_a_pupil_ellipse_ends_at_the_lids(tmp_path):
     ((example, _),) = everything(write_set(tmp_path / "own", [0], "opening", **columns))
     assert example.regions[..., 2].any()
     assert np.array_equal(example.regions[..., 2], example.regions[..., 0])
+
+
+def test_a_small_eye_with_only_its_pupil_labelled_gets_the_box_that_a_run_would_give_it(tmp_path):
+    folder = write_set(tmp_path / "own", [0], "pupil")
+    image, mask = labelled(14, (240, 320), 80, x_px=60)
+    save(folder / "images" / "0.png", image)
+    save(folder / "masks" / "0.png", mask)
+    box = everything(folder)[0][0].eyes[0].box
+    assert (box.x, box.y, box.width) == pytest.approx((220, 120, 80), abs=12)

@@ -14,10 +14,8 @@ from safetensors.torch import load_file
 from torch import nn
 
 from eyeseg.errors import InputError, UsageError
-from eyeseg.lab.data.corpus import SEEN_FILE, Corpus, Part, read_seen
-from eyeseg.lab.data.example import Example, EyeLabel
-from eyeseg.lab.data.framed import is_usable, plain_sample, resolution
-from eyeseg.lab.data.layouts import REGIONS
+from eyeseg.lab.data.corpus import SEEN_FILE, Corpus, read_seen
+from eyeseg.lab.data.framed import plain_sample
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import export
@@ -25,6 +23,7 @@ from eyeseg.lab.prior.picture import COLUMNS, prior_picture
 from eyeseg.lab.prior.stages import constrained, prior_recipe
 from eyeseg.lab.prior.vaegan import ShapePrior
 from eyeseg.lab.recipes import UNTIL_STOPPED, Recipe
+from eyeseg.lab.selection import check_enough, usable_examples, usable_eyes
 from eyeseg.lab.stopping import EarlyStopping
 from eyeseg.lab.train import batched, check_settings, new_network, train
 
@@ -67,9 +66,8 @@ class Workshop:
             (out / DIGEST_FILE).write_text(self.corpus.digest)
         if recipe.prior:
             recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
-        self.watch(
-            out.name, recipe.steps, train(recipe, network, mix, checkpoint_of(recipe, out), self.compiled, stopping)
-        )
+        steps = train(recipe, network, mix, checkpoint_of(recipe, out), self.compiled, stopping)
+        self.watch(out.name, recipe.steps, steps)
         export(recipe, network, mix, out)
 
     def _is_finished(self, recipe: Recipe, out: Path) -> bool:
@@ -79,53 +77,21 @@ class Workshop:
             check_settings(checkpoint, recipe)
         elif graph.exists():
             raise InputError(graph, "exists already. Train into another folder")
-        if (
-            recipe.outliner
-            and any(out.glob("*.checkpoint"))
-            and digest.exists()
-            and digest.read_text() != self.corpus.digest
-        ):
+        begun = recipe.outliner and digest.exists() and any(out.glob("*.checkpoint"))
+        if begun and digest.read_text() != self.corpus.digest:
             raise InputError(out, "was trained on other pictures or labels. Train into another folder")
         return graph.exists()
 
     def mix(self, recipe: Recipe) -> Mix:
         if not recipe.outliner:
             return Mix(partial(load, self.corpus.root), recipe.data_sets, recipe.renders, self.device)
-        eyes = {one.name: self.eyes(recipe, "training", one) for one in recipe.data_sets}
-        if not recipe.resolution and (unused := [name for name, own in eyes.items() if not own]):
-            raise InputError(
-                self.corpus.root,
-                f"{recipe.name} can learn from no eye of {unused[0]}. A network for patches needs the opening and the "
-                f"iris labelled. Train one for frames, such as minenet, or add --without {unused[0]}",
-            )
-        if not recipe.renders.share:
-            self._check_labels(recipe, [eye.region_trust for own in eyes.values() for _, eye in own])
-        counts = [f"{len(own):,} eyes of {name}" for name, own in eyes.items()]
+        check_enough(self.corpus, recipe)
+        counts = [
+            f"{len(eyes):,} eyes of {name}" for name, eyes in usable_eyes(self.corpus, recipe, "training").items()
+        ]
         self.tell(f"{recipe.name} trains on {', '.join(counts + ['renders'] * bool(recipe.renders.share))}")
-        return Mix(partial(self.examples, recipe, "training"), recipe.data_sets, recipe.renders, self.device)
-
-    def eyes(self, recipe: Recipe, part: Part, data_set: DataSet) -> list[tuple[Example, EyeLabel]]:
-        return [(example, eye) for example in self.examples(recipe, part, data_set) for eye in example.eyes]
-
-    def examples(self, recipe: Recipe, part: Part, data_set: DataSet) -> list[Example]:
-        """With only the eyes that the recipe can learn from."""
-        usable = []
-        for example in self.corpus.examples(data_set, part):
-            eyes = [eye for eye in example.eyes if is_usable(eye, recipe.framing)]
-            if eyes := [eye for eye in eyes if recipe.resolution in (None, resolution(eye.box))]:
-                usable.append(replace(example, eyes=tuple(eyes)))
-        return usable
-
-    def _check_labels(self, recipe: Recipe, trusts: list[tuple[float, float, float]]) -> None:
-        if any(all(trust[: recipe.classes - 1]) for trust in trusts):
-            return
-        way_out = "--classes 3, or " if any(all(trust[:2]) for trust in trusts) else ""
-        eye = f"eye of {recipe.resolution} resolution" if recipe.resolution else "eye"
-        raise InputError(
-            self.corpus.root,
-            f"has no {eye} to train on with labels for all of {', '.join(REGIONS[: recipe.classes - 1])}. "
-            f"Use {way_out}--renders 0.5 to learn the rest from rendered eyes",
-        )
+        read = partial(usable_examples, self.corpus, recipe, "training")
+        return Mix(read, recipe.data_sets, recipe.renders, self.device)
 
     def _prior(self, recipe: Recipe, mix: Mix, folder: Path) -> ShapePrior:
         plan = prior_recipe(recipe, mix.eye_count)
@@ -146,7 +112,7 @@ class Workshop:
     def _stopping(self, recipe: Recipe, mix: Mix) -> EarlyStopping | None:
         if not recipe.patience:
             return None
-        eyes = [pair for data_set in recipe.data_sets for pair in self.eyes(recipe, "validation", data_set)]
+        eyes = [pair for own in usable_eyes(self.corpus, recipe, "validation").values() for pair in own]
         if not eyes and recipe.steps == UNTIL_STOPPED:
             raise UsageError("early stopping needs three subjects or more, to validate on one. Give --steps")
         eyes = random.Random(0).sample(eyes, min(len(eyes), VALIDATION_EYES))

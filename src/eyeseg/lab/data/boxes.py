@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 
 from eyeseg.lab.data.example import Example, EyeLabel
+from eyeseg.model import load_model
 from eyeseg.patch import Box
+from eyeseg.search import search
 
 Trust = tuple[float, float, float]
 UNKNOWN: Trust = (0.0, 0.0, 0.0)
@@ -52,12 +54,21 @@ def closeup_eye(regions: np.ndarray, trust: Trust, human: bool) -> EyeLabel | No
 def drawn_eyes(regions: np.ndarray, trust: Trust, face: bool) -> tuple[EyeLabel, ...]:
     """An eye for each opening that is drawn. A close-up without one gets a box of no width."""
     eyes: list[EyeLabel] = []
-    for points in (openings := blobs(regions[..., 0] > 127) if trust[0] else []):
+    for points in (openings := blobs(regions[..., 0] > 127)):
         large = len(points) > MIN_OPENING_PX and (face or len(points) > SECOND_EYE_SHARE * len(openings[0]))
         if large and not any(eye.box.distance(box_around(points)) < 0.75 for eye in eyes):
             narrow, wide = np.linalg.eigvalsh(np.cov(points.T))
             eyes.append(EyeLabel(box_around(points, None if wide > 1.7 * narrow else 0.0), trust))  # round: no axis
     return tuple(eyes) if eyes or face else (EyeLabel(Box(0, 0, 0), trust),)
+
+
+def found_eye(image: np.ndarray, regions: np.ndarray, trust: Trust) -> EyeLabel:
+    """For a close-up whose opening has no labels, the default model finds the eye, as it does in `eyeseg run`."""
+    boxes = [seen.box for seen in sorted(search(image, load_model()), key=lambda seen: -seen.evidence)]
+    if labelled := blobs(regions.max(2) > 127):
+        x, y = labelled[0].mean(0)
+        boxes = [box for box in boxes if box.distance(Box(x, y, 0)) < 0.75]
+    return EyeLabel(boxes[0] if boxes else Box(0, 0, 0), trust, box_trust=0.5)
 
 
 def borrow_boxes(examples: list[Example]) -> list[Example]:

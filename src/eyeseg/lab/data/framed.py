@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeseg.framing import Framing
 from eyeseg.lab.data.augment import as_infrared, frame_tightly, is_grey, softest_for, through_camera
-from eyeseg.lab.data.example import Example, EyeLabel
+from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.faults import glared, noisy
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.patches import Sample
@@ -22,12 +22,6 @@ LOW_RESOLUTION_PX = 4900  # of a patch's area in its picture
 def resolution(box: Box) -> str:
     area = (SCN_PATCH.eye_widths * box.width) ** 2 * SCN_PATCH.height_px / SCN_PATCH.width_px
     return "low" if area < LOW_RESOLUTION_PX else "high"
-
-
-def is_usable(eye: EyeLabel, framing: Framing) -> bool:
-    if framing.input == "patch":
-        return bool(eye.box.width and eye.box_trust and min(eye.region_trust[:2]))
-    return bool(eye.box_trust and max(eye.region_trust))
 
 
 def plain_sample(framing: Framing, example: Example, box: Box, trust: tuple[float, ...]) -> Sample:

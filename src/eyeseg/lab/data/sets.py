@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from eyeseg.errors import InputError
-from eyeseg.lab.data.boxes import UNKNOWN, Trust, borrow_boxes, closeup_eye, drawn_eyes, face_eyes
+from eyeseg.lab.data.boxes import UNKNOWN, Trust, borrow_boxes, closeup_eye, drawn_eyes, face_eyes, found_eye
 from eyeseg.lab.data.example import Example, EyeLabel, Kind
 from eyeseg.lab.data.labels import as_regions, checked, pupil_from_ellipse, read_classes, read_soft
 from eyeseg.lab.data.layouts import REGIONS, SHAPES_FILE, Record, read_records
@@ -96,7 +96,7 @@ def _example(record: Record, data_set: DataSet) -> Example | None:
             raise InputError(
                 record.picture, "is a face, so it needs labels for the opening, which say where its eyes are"
             )
-        eyes = drawn_eyes(regions, trust, face=record.view == "face")
+        eyes = drawn_eyes(regions, trust, record.view == "face") if trust[0] else (found_eye(image, regions, trust),)
     else:
         eyes = (closeup_eye(regions, trust, data_set.kind == "human") or EyeLabel(Box(0, 0, 0), trust),)
     return Example(data_set.kind, image, regions, eyes, record.subject, record) if eyes else None

@@ -14,9 +14,7 @@ from eyeseg.lab.data.framed import resolution
 from eyeseg.lab.data.layouts import Record
 from eyeseg.lab.data.pool import RenderPool, render_chunk
 from eyeseg.lab.data.sets import DataSet, read_examples
-from eyeseg.model import load_model
 from eyeseg.patch import Box
-from eyeseg.search import search
 
 TAG_COLUMNS = ("pose", "occlusion")
 UNSEEN_CHUNK = 10**9  # no training run gets this far
@@ -89,16 +87,9 @@ def _cases(name: str, records: list[Record]) -> list[Case]:
         assert whole.regions is not None
         assert example.record
         tags = {column: value for column in TAG_COLUMNS if (value := example.record.row.get(column, "").lower())}
+        height, width = example.image.shape[:2]
         for eye in example.eyes if whole.regions.any() else ():
-            if eye.box.width and eye.box_trust == 1:
-                cases.append(Case(name, example, eye, tags | {"resolution": resolution(eye.box)}))
-            else:
-                cases.append(Case(name, example, replace(eye, box=_found_box(whole.image, whole.regions)), tags))
+            box = eye.box if eye.box.width else Box((width - 1) / 2, (height - 1) / 2, 0.8 * max(height, width))
+            size = {"resolution": resolution(box)} if eye.box.width and eye.box_trust == 1 else {}
+            cases.append(Case(name, example, replace(eye, box=box), tags | size))
     return cases
-
-
-def _found_box(image: np.ndarray, regions: np.ndarray) -> Box:
-    """Where no opening is labelled, the default model finds the eye, as it does in `eyeseg run`."""
-    y, x = np.argwhere(regions.any(2)).mean(0)
-    near = (seen.box for seen in search(image, load_model()) if seen.box.distance(Box(x, y, 0)) < 0.75)
-    return next(near, Box((image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2, 0.8 * max(image.shape)))

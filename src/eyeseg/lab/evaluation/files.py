@@ -35,7 +35,7 @@ def write_results(results: Results, folder: Path) -> None:
 
 
 def worst_sheet(results: Results) -> np.ndarray:
-    """A column for each of the eyes with the lowest mean IoU, or else opening IoU: its labels, then each model's outlines."""
+    """A column for each of the worst eyes, by mean or else opening IoU: its labels, then each model's outlines."""
     means = np.array([runs[0] for runs in results.means])
     means = np.where(np.isnan(means), [runs[0, :, MEASURES.index("opening")] for runs in results.scores], means)
     columns = []

@@ -15,6 +15,7 @@ from eyeseg.lab.experiments.bench import Bench
 from eyeseg.lab.points import sdm
 from eyeseg.lab.points.geometry import draw
 from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.selection import usable_eyes
 from eyeseg.outliner import Outliner, nested
 
 SEEDS = 3
@@ -62,20 +63,21 @@ def cross_resolution(bench: Bench) -> list[str]:
         cases += low
     recipes = [_on_high_resolution(bench, bench.recipe(name)) for name in CROSS_RESOLUTION]
     models = [contestant(recipe.name, bench.train(recipe, "high")) for recipe in recipes]
-    counts = {one.name: len(bench.workshop.eyes(recipes[0], "training", one)) for one in recipes[0].data_sets}
+    counts = _eye_counts(bench, recipes[0])
     by_set = ", ".join(f"{count:,} of {name}" for name, count in counts.items())
     note = f"Trained on {sum(counts.values()):,} eyes of high resolution, renders aside ({by_set}).\n"
     return [note, *bench.compare(cases, models, CROSS_RESOLUTION)]
 
 
+def _eye_counts(bench: Bench, recipe: Recipe) -> dict[str, int]:
+    return {name: len(eyes) for name, eyes in usable_eyes(bench.workshop.corpus, recipe, "training").items()}
+
+
 def _on_high_resolution(bench: Bench, recipe: Recipe) -> Recipe:
     """Each set keeps as much of its share as of its eyes, so that a few large ones do not stand in for it."""
     high = replace(recipe, resolution="high")
-    shares = {}
-    for one in recipe.data_sets:
-        kept, whole = (len(bench.workshop.eyes(plan, "training", one)) for plan in (high, recipe))
-        if kept:
-            shares[one] = one.share * kept / whole
+    kept, whole = _eye_counts(bench, high), _eye_counts(bench, recipe)
+    shares = {one: one.share * kept[one.name] / whole[one.name] for one in recipe.data_sets if kept[one.name]}
     scale = sum(one.share for one in recipe.data_sets) / (sum(shares.values()) or 1)
     return replace(high, data_sets=tuple(replace(one, share=round(share * scale, 6)) for one, share in shares.items()))
 
