@@ -7,6 +7,7 @@ import random
 import shutil
 from dataclasses import replace
 from itertools import islice
+from threading import Thread
 
 import cv2
 import numpy as np
@@ -113,6 +114,22 @@ def test_data_that_scn_cannot_use_or_stop_on_is_refused(tmp_path, regions, messa
     data = write_set(tmp_path / "data", range(2), regions)
     done = eyeseg_command("train", data, "--recipe", "scn", "--width", 0.05, "--renders", 0.5, "-o", tmp_path / "model")
     assert (done.exit_code > 0, message in done.output, (tmp_path / "model").exists()) == (True, True, False)
+
+
+def test_of_two_trainings_into_one_folder_the_second_waits(rig, tmp_path):
+    corpus, trained = Corpus(rig), []
+    recipe = chosen_recipe("cnn", Choices(steps=2, width=0.1, size_px=64), corpus)
+
+    def watch(_, __, steps):
+        trained.append(len(list(steps)))
+        if len(trained) == 1:
+            second.start()
+            second.join(timeout=1)
+
+    second = Thread(target=Workshop(corpus, watch=watch).make, args=(recipe, tmp_path))
+    Workshop(corpus, watch=watch).make(recipe, tmp_path)
+    second.join()
+    assert trained == [2]
 
 
 def test_training_on_from_the_shipped_minenet(rig, tmp_path):

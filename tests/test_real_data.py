@@ -1,5 +1,6 @@
 """Checks on real recordings and photos, which are not part of the project."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared
+from conftest import SHARED, eyeseg_command, needs_shared
 from PIL import Image
 
 import eyeseg
@@ -27,6 +28,17 @@ def test_accuracy_floors():
     command = [sys.executable, SHARED / "score.py", *sets, "--need", "floor"]
     scored = subprocess.run(command, env={**os.environ, "PATH": path}, capture_output=True, text=True)
     assert scored.returncode == 0, scored.stderr
+
+
+def test_the_shipped_minenet_on_infrared_cameras(tmp_path):
+    sets = [SHARED / "data" / "check" / name for name in ("headset_nir", "remote_nir")]
+    for folder in sets:
+        assert eyeseg_command("run", folder / "images", "-o", tmp_path, "--masks", "--model", "minenet").exit_code == 0
+        (tmp_path / "images").rename(tmp_path / folder.name)
+    scored = subprocess.check_output([sys.executable, SHARED / "score.py", *sets, "--results", tmp_path])
+    headset, remote = map(json.loads, scored.splitlines())
+    assert headset["pupil_ellipse"] >= 85
+    assert remote["pupil"] >= 78
 
 
 def test_three_blinks():

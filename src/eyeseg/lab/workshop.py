@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
 from PIL import Image
 from safetensors.torch import load_file
 from torch import nn
@@ -38,6 +39,12 @@ def checkpoint_of(recipe: Recipe, folder: Path) -> Path:
     return folder / f"{recipe.role}.checkpoint"
 
 
+def _turn_at(checkpoint: Path) -> BaseFileLock:
+    """Experiments share models, and may be started side by side. The second waits for the first."""
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(checkpoint.with_name(f".{checkpoint.stem}.lock"))
+
+
 def unwatched(_: str, __: int, steps: Steps) -> None:
     deque(steps, maxlen=0)
 
@@ -59,16 +66,17 @@ class Workshop:
         stopping = self._stopping(recipe, mix)
         if start:
             load_weights(network, start / f"{recipe.role}.safetensors")
-        out.mkdir(parents=True, exist_ok=True)
-        if recipe.outliner:
-            seen = (self.corpus.seen if recipe.data_sets else set()) | set(read_seen(start) if start else ())
-            (out / SEEN_FILE).write_text("".join(f"{one}\n" for one in sorted(seen)))
-            (out / DIGEST_FILE).write_text(self.corpus.digest)
-        if recipe.prior:
-            recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
-        steps = train(recipe, network, mix, checkpoint_of(recipe, out), self.compiled, stopping)
-        self.watch(out.name, recipe.steps, steps)
-        export(recipe, network, mix, out)
+        with _turn_at(checkpoint := checkpoint_of(recipe, out)):
+            if self._is_finished(recipe, out):  # by another process, meanwhile
+                return
+            if recipe.outliner:
+                seen = (self.corpus.seen if recipe.data_sets else set()) | set(read_seen(start) if start else ())
+                (out / SEEN_FILE).write_text("".join(f"{one}\n" for one in sorted(seen)))
+                (out / DIGEST_FILE).write_text(self.corpus.digest)
+            if recipe.prior:
+                recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
+            self.watch(out.name, recipe.steps, train(recipe, network, mix, checkpoint, self.compiled, stopping))
+            export(recipe, network, mix, out)
 
     def _is_finished(self, recipe: Recipe, out: Path) -> bool:
         """Refuses a folder that holds other work."""
@@ -100,8 +108,8 @@ class Workshop:
             plan = replace(plan, data_sets=(*plan.data_sets, *(DataSet(n, "any", share) for n in self.corpus.shapes)))
         prior = new_network(plan, self.device)
         assert isinstance(prior, ShapePrior)
-        folder.mkdir(parents=True, exist_ok=True)
-        self.watch("prior", plan.steps, train(plan, prior, mix, checkpoint_of(plan, folder)))
+        with _turn_at(checkpoint := checkpoint_of(plan, folder)):
+            self.watch("prior", plan.steps, train(plan, prior, mix, checkpoint))
         mix.use(recipe.data_sets)
         mix.seek(0)
         rng = random.Random(0)
