@@ -114,7 +114,7 @@ class Workshop:
         mix.seek(0)
         rng = random.Random(0)
         masks = batched([plan.sample(mix, rng) for _ in range(COLUMNS)])["image"]
-        Image.fromarray(prior_picture(prior.cpu(), masks)).save(folder / "prior.png")
+        Image.fromarray(prior_picture(prior.eval().cpu(), masks)).save(folder / "prior.png")
         return prior.to(self.device)
 
     def _stopping(self, recipe: Recipe, mix: Mix) -> EarlyStopping | None:

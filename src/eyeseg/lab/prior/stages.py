@@ -54,7 +54,7 @@ def _mask_sample(recipe: Recipe, mix: Mix, rng: random.Random) -> Sample:
 
 def constrained(recipe: Recipe, prior: ShapePrior) -> Recipe:
     """Stage 2: the recipe's own loss, and the terms of the frozen prior that it names."""
-    prior.requires_grad_(False)
+    prior.eval().requires_grad_(False)
 
     def loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         count, logits = recipe.classes - 1, outputs[0].float()

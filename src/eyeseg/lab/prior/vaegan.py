@@ -5,12 +5,14 @@ import math
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.parametrizations import spectral_norm
 
 from eyeseg.lab.class_losses import as_classes
 
 LATENT = 12
 CHANNELS, STRIDES = (16, 32, 64), (4, 2, 2)
 FAULTLESS_LOGIT = 1.0
+HIDDEN_GAIN = 0.35  # brings L_rec to the size of L_prior, without which samples from N(0, I) are misshapen
 MAX_SIDE_PX, SHRUNK_PX = 160, 128  # larger masks are shrunk
 
 
@@ -57,17 +59,20 @@ class Generator(nn.Module):
 class Discriminator(nn.Module):
     """D. Returns the logit that a mask is a true one, and the first hidden layer.
 
-    The logit is a ceiling less the faults that D finds in each cell. Since D is frozen in stage 2 and log(1 − D) has no
-    floor, a segmenter under a plain linear output learns to draw nonsense that D scores far above any true mask.
+    D is frozen in stage 2, so it must be safe to descend. Its logit is a ceiling less the faults that it finds in each
+    cell: log(1 − D) has no floor, and under a linear output a segmenter learns nonsense that scores far above any true
+    mask. And its layers are spectrally normalised: otherwise its gradient is twice the IoU's, and drowns that.
     """
 
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.first, *others = _descent(classes)
         self.faults = nn.Sequential(*others, nn.Conv2d(CHANNELS[-1], 1, 3, padding=1))
+        for layer in [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)]:
+            spectral_norm(layer)
 
     def forward(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.first(shapes)
+        hidden = HIDDEN_GAIN * self.first(shapes)
         return FAULTLESS_LOGIT - self.faults(hidden).float().square().mean((1, 2, 3)), hidden.float()
 
 
