@@ -22,8 +22,8 @@ def pupil_maps(network: nn.Module, image: np.ndarray) -> tuple[np.ndarray, np.nd
     logs = network(pixels)[0][0].log_softmax(0)
     (slopes,) = torch.autograd.grad(logs[3].exp().sum(), pixels)
     entropy = -(logs.exp() * logs).sum(0).detach().numpy() / np.log(2)
-    saliency = cv2.GaussianBlur(slopes[0].abs().sum(2).numpy(), (0, 0), len(image) / 128)
-    return (logs.argmax(0) == 3).numpy(), entropy, saliency * image.any(2)
+    saliency = cv2.GaussianBlur(slopes[0].abs().sum(2).numpy() * image.any(2), (0, 0), len(image) / 128)
+    return (logs.argmax(0) == 3).numpy(), entropy, saliency
 
 
 def maps(bench: Bench) -> list[str]:
