@@ -43,8 +43,6 @@ class Framing:
         canvas = np.zeros((self.height_px, self.width_px, *image.shape[2:]), image.dtype)
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         scaled = cv2.resize(image, (width, height), interpolation=method)
-        canvas[top : top + height, left : left + width] = np.maximum(
-            scaled, 1
-        )  # so that 0 is padding, and never a pupil
+        canvas[top : top + height, left : left + width] = np.maximum(scaled, 1)  # 0 is padding, and never a pupil
         across, down = image.shape[1] / width, image.shape[0] / height
         return canvas, np.array([[across, 0, (0.5 - left) * across - 0.5], [0, down, (0.5 - top) * down - 0.5]])

@@ -27,7 +27,7 @@ from eyeseg.lab.networks.pspnet import PSPNet
 from eyeseg.lab.networks.segnet import SegNet, SeparableSegNet
 from eyeseg.lab.points.geometry import with_points
 from eyeseg.lab.prior.losses import Term
-from eyeseg.lab.recipes import GUESSED_PUPIL, UNTIL_STOPPED, OutlinerSpec, Recipe
+from eyeseg.lab.recipes import SEGMENTER, UNTIL_STOPPED, OutlinerSpec, Recipe
 
 Builder = Callable[[int, float], nn.Module]
 Loss = Callable[[tuple[Tensor, ...], Batch], dict[str, Tensor]]
@@ -56,14 +56,8 @@ NAMES = (*PATCH_NETWORKS, *FRAME_NETWORKS)
 
 
 def _known_sets(*shares: float) -> tuple[DataSet, ...]:
-    """The default model's sets, whose labels have faults to allow for."""
-    data_sets = (
-        DataSet("everyday_faces", "face", 0, GUESSED_PUPIL),
-        DataSet("studio_faces", "face", 0),
-        DataSet("studio_views", "face", 0, GUESSED_PUPIL),
-        DataSet("meye_human", "human", 0, (0.6, 0.8, 0.8), true_edges=False, mended=True),
-        DataSet("meye_mouse", "mouse", 0, (0.5, 0.3, 0.0)),
-    )
+    """The segmenter's sets with eyes, in its order and with its allowances for their labels' faults."""
+    data_sets = (data_set for data_set in SEGMENTER.data_sets_at(SEGMENTER.steps) if data_set.kind != "scene")
     return tuple(replace(data_set, share=share) for data_set, share in zip(data_sets, shares, strict=True))
 
 

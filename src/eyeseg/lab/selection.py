@@ -36,8 +36,7 @@ def _is_usable(eye: EyeLabel, recipe: Recipe) -> bool:
     )
 
 
-def check_enough(corpus: Corpus, recipe: Recipe) -> None:
-    eyes = usable_eyes(corpus, recipe, "training")
+def check_enough(corpus: Corpus, recipe: Recipe, eyes: dict[str, list[tuple[Example, EyeLabel]]]) -> None:
     if unused := [name for name, own in eyes.items() if not own]:
         raise InputError(
             corpus.root,

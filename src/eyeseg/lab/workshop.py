@@ -93,10 +93,9 @@ class Workshop:
     def mix(self, recipe: Recipe) -> Mix:
         if not recipe.outliner:
             return Mix(partial(load, self.corpus.root), recipe.data_sets, recipe.renders, self.device)
-        check_enough(self.corpus, recipe)
-        counts = [
-            f"{len(eyes):,} eyes of {name}" for name, eyes in usable_eyes(self.corpus, recipe, "training").items()
-        ]
+        eyes = usable_eyes(self.corpus, recipe, "training")
+        check_enough(self.corpus, recipe, eyes)
+        counts = [f"{len(own):,} eyes of {name}" for name, own in eyes.items()]
         self.tell(f"{recipe.name} trains on {', '.join(counts + ['renders'] * bool(recipe.renders.share))}")
         read = partial(usable_examples, self.corpus, recipe, "training")
         return Mix(read, recipe.data_sets, recipe.renders, self.device)

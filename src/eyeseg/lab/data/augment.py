@@ -10,6 +10,7 @@ import numpy as np
 
 from eyeseg.lab.data.example import Example
 from eyeseg.patch import Box
+from eyeseg.sources.frame import to_grey, to_rgb
 
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 
@@ -50,13 +51,13 @@ def as_infrared(image: np.ndarray, regions: np.ndarray, rng: random.Random) -> n
     grey += (opening - iris) * (skin * rng.uniform(0.8, 1.2) - grey) * rng.uniform(0, 0.7)
     grey += iris * (tone - grey) * rng.uniform(0.5, 0.85)
     grey += np.clip(3 * pupil - 1, 0, 1) * (tone * rng.uniform(0.05, 0.5) - grey)
-    return cv2.cvtColor(cv2.convertScaleAbs(grey), cv2.COLOR_GRAY2RGB)
+    return to_rgb(cv2.convertScaleAbs(grey))
 
 
 def through_camera(image: np.ndarray, rng: random.Random, grey: float, softest: float) -> np.ndarray:
     """An RGB picture, degraded. `grey` is the chance that the camera has no colour."""
     if rng.random() < grey:
-        return cv2.cvtColor(degrade(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), rng, softest), cv2.COLOR_GRAY2RGB)
+        return to_rgb(degrade(to_grey(image), rng, softest))
     return degrade(image, rng, softest)
 
 

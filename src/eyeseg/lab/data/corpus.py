@@ -99,16 +99,21 @@ class Corpus:
         return {subject for subject, _ in parts} - {subject for subject, part in parts if part != "test"}
 
     @cached_property
+    def fingerprints(self) -> dict[Path, str]:
+        """By picture."""
+        return {one.picture: fingerprint(one.picture) for one in chain.from_iterable(self.records.values())}
+
+    @cached_property
     def seen(self) -> set[str]:
         """The fingerprints of all other subjects' pictures, by which evaluation knows them again."""
         records = chain.from_iterable(self.records.values())
-        return {fingerprint(record.picture) for record in records if record.subject not in self.test_subjects}
+        return {self.fingerprints[record.picture] for record in records if record.subject not in self.test_subjects}
 
     @cached_property
     def digest(self) -> str:
         """Changes with any picture, label or subject, but not when the folder moves."""
         facts: list[object] = [fingerprint(folder / SHAPES_FILE) for folder in self.shapes.values()]
         for record in chain.from_iterable(self.records.values()):
-            files = record.picture, record.regions and record.labels, record.model_labels
-            facts.append((record.subject, record.regions, record.row, [fingerprint(path) for path in files if path]))
+            masks = (fingerprint(path) for path in (record.regions and record.labels, record.model_labels) if path)
+            facts.append((record.subject, record.regions, record.row, [self.fingerprints[record.picture], *masks]))
         return hashlib.sha256(ascii(facts).encode()).hexdigest()

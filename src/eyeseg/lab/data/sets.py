@@ -1,4 +1,4 @@
-"""Turns a data set's records into examples (docs/training.md)."""
+"""Turns a data set's records into examples (docs/data-sets.md)."""
 
 import zlib
 from dataclasses import dataclass

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeseg.lab.data.augment import through_camera
 from eyeseg.lab.data.boxes import UNKNOWN
-from eyeseg.lab.data.corpus import Corpus, fingerprint
+from eyeseg.lab.data.corpus import Corpus
 from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.framed import resolution
 from eyeseg.lab.data.layouts import Record
@@ -52,7 +52,7 @@ def unseen_cases(corpus: Corpus, seen: set[str]) -> tuple[list[Case], int]:
     """Also returns how many pictures were left out, since their subject has a picture among those seen."""
     cases, left_out = [], 0
     for name, records in corpus.records.items():
-        known = {record.subject for record in records if seen and fingerprint(record.picture) in seen}
+        known = {record.subject for record in records if seen and corpus.fingerprints[record.picture] in seen}
         cases += _cases(name, kept := [record for record in records if record.subject not in known])
         left_out += len(records) - len(kept)
     return cases, left_out

@@ -8,6 +8,7 @@ from torch import nn
 
 from eyeseg.errors import UsageError
 from eyeseg.lab.choices import Choices, chosen_recipe, started_from
+from eyeseg.lab.data.layouts import REGIONS
 from eyeseg.lab.evaluation.cases import Case
 from eyeseg.lab.evaluation.files import write_results
 from eyeseg.lab.evaluation.results import evaluate
@@ -62,5 +63,5 @@ class Bench:
         """Those whose labels have this region, thinned evenly to `most`."""
         cases = [case for case in self.cases if case.eye.region_trust[region]]
         if not cases:
-            raise UsageError(f"the test data has no labels for the {('opening', 'iris', 'pupil')[region]}")
+            raise UsageError(f"the test data has no labels for the {REGIONS[region]}")
         return cases[:: -(-len(cases) // most) if most else 1]

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import conv, dilated, narrowed, standardise_padded
+from eyeseg.lab.networks.layers import conv, narrowed, standardise_padded
 
 DOWN, UP = (24, 44, 72), (58, 32)  # which gives the paper's 371,688 parameters
 DILATIONS = (1, 2, 4, 8, 16)
@@ -14,7 +14,7 @@ class CNN(nn.Module):
         self.body, channels = nn.Sequential(), 3
         for outputs in (narrowed(count, width) for count in DOWN):
             self.body.append(conv(channels, channels := outputs, stride=2))
-        self.body.extend(dilated(channels, channels, dilation if dilate else 1) for dilation in DILATIONS)
+        self.body.extend(conv(channels, channels, dilation=dilation if dilate else 1) for dilation in DILATIONS)
         for outputs in (narrowed(count, width) for count in UP):
             layer = nn.ConvTranspose2d(channels, channels := outputs, 4, 2, padding=1, bias=False)
             self.body.extend([layer, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)])

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import conv, dilated, narrowed, resized, standardise
+from eyeseg.lab.networks.layers import conv, narrowed, resized, standardise
 from eyeseg.lab.networks.resnet import DilatedResNet
 
 
@@ -24,7 +24,9 @@ class DeepLabV3Plus(nn.Module):
         super().__init__()
         self.backbone = DilatedResNet(width, output_stride=16)
         (shallow, deep), inner, detail = self.backbone.channels, narrowed(256, width), narrowed(48, width)
-        self.pyramid = nn.ModuleList([conv(deep, inner, kernel=1), *(dilated(deep, inner, d) for d in (6, 12, 18))])
+        self.pyramid = nn.ModuleList(
+            [conv(deep, inner, kernel=1), *(conv(deep, inner, dilation=d) for d in (6, 12, 18))]
+        )
         self.whole = conv(deep, inner, kernel=1)
         self.merge = conv(5 * inner, inner, kernel=1)
         self.detail = conv(shallow, detail, kernel=1)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import conv, dilated, narrowed, resized, standardise
+from eyeseg.lab.networks.layers import conv, narrowed, resized, standardise
 
 BLOCKS = ((6, 1), (12, 1), (24, 2), (16, 4))  # each one's layers and dilation
 RATES = (3, 6, 12, 18, 24)
@@ -23,7 +23,7 @@ class Dense(nn.Module):
                 squeeze(inputs + index * growth, inner),
                 nn.BatchNorm2d(inner),
                 nn.ReLU(inplace=True),
-                dilated(inner, growth, dilation)[0],
+                nn.Conv2d(inner, growth, 3, padding=dilation, dilation=dilation, bias=False),
             )
             for index, dilation in enumerate(dilations)
         )

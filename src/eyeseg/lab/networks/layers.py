@@ -11,8 +11,9 @@ def standardise(images: Tensor) -> Tensor:
     return planes * (1 / (planes.abs().mean((2, 3), keepdim=True).mean(1, keepdim=True) + 1))
 
 
-def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, padding=(kernel - stride + 1) // 2, bias=False)
+def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    reach = dilation * (kernel - 1) + 1
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, (reach - stride + 1) // 2, dilation, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
@@ -49,11 +50,6 @@ def standardise_padded(images: Tensor) -> Tensor:
 
 def narrowed(channels: int, width: float) -> int:
     return max(round(channels * width), 2)
-
-
-def dilated(inputs: int, outputs: int, dilation: int, stride: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 def resized(x: Tensor, like: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import conv, dilated, narrowed
+from eyeseg.lab.networks.layers import conv, narrowed
 
 STAGES = ((64, 3), (128, 4), (256, 6), (512, 3))  # each one's inner channels and blocks
 
@@ -15,7 +15,7 @@ class Bottleneck(nn.Module):
         nn.init.constant_(last_norm.weight, 0.2)  # blocks that start near the identity learn faster from scratch
         self.branch = nn.Sequential(
             conv(inputs, inner, kernel=1),
-            dilated(inner, inner, dilation, stride),
+            conv(inner, inner, stride=stride, dilation=dilation),
             nn.Conv2d(inner, outputs, 1, bias=False),
             last_norm,
         )
