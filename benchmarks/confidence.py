@@ -1,50 +1,72 @@
-"""Whether the confidences hold, on renders of all kinds through bad cameras. Needs the train extra."""
+"""Whether the confidences hold, on renders of all kinds. Needs the train extra."""
 
 import argparse
 import random
+from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 import eyeseg
+from eyeseg import Ellipse
 from eyeseg.lab.data.augment import degrade
 from eyeseg.lab.render import Dice, random_eyes, render
 from eyeseg.lab.render.compose import to_bytes
+from eyeseg.measure.disc import SEEDS
 
 FIRST_SEED = 3 * 10**6  # apart from those of training, and of the confidences' fit
 RIGHT_IOU = 0.7
+GRADES = {"right": (RIGHT_IOU, 0.05), "near": (0.5, 0.2)}  # a pupil's least IoU, and most error in its diameter
+BAD_SHARE = 0.5
 BINS = (0, 0.5, 0.7, 0.9, 1)
+Filmed = tuple[np.ndarray, np.ndarray, Ellipse]  # a picture, its opening and its pupil
 
 
-def overlap(first: np.ndarray, second: np.ndarray) -> float:
-    return (first & second).sum() / (first | second).sum() if first.any() or second.any() else 1
+def filmed_eyes(first_seed: int, batches: int) -> Iterator[Filmed]:
+    """Half are through a bad camera, and half through a good one, with a little blur and noise."""
+    rng, noise = random.Random(first_seed), np.random.default_rng(first_seed)
+    for seed in range(first_seed, first_seed + 2 * batches, 2):
+        drawn = render(random_eyes(Dice(8, seed), rng.uniform(50, 200)), 176, 224, seed + 1)
+        for image, regions, pupil in zip(to_bytes(drawn.images), drawn.regions, drawn.pupil.tolist(), strict=True):
+            if rng.random() < BAD_SHARE:
+                image = degrade(image, rng, 2.5)
+            else:
+                grain = noise.normal(0, rng.uniform(0.5, 3), (*image.shape[:2], 1))
+                image = (cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1.2)) + grain).clip(0, 255).astype(np.uint8)
+            yield image, regions[0].numpy() > 0.5, Ellipse(*pupil)
 
 
-def outcomes(batches: int, model: str) -> dict[str, np.ndarray]:
+def opening_is_right(found: np.ndarray, truth: np.ndarray) -> bool:
+    return (found & truth).sum() >= RIGHT_IOU * (found | truth).sum()
+
+
+def pupil_is(grade: str, found: Ellipse, truth: Ellipse) -> bool:
+    iou, error = GRADES[grade]
+    areas = found.major * found.minor, truth.major * truth.minor
+    shared = areas[0] * (truth.radii(found.points(SEEDS)) <= 1).mean()
+    return shared >= iou * (sum(areas) - shared) and abs(found.major / truth.major - 1) <= error
+
+
+def outcomes(eyes: Iterable[Filmed], model: str) -> dict[str, np.ndarray]:
     """Rows of a confidence and whether the outline was right."""
-    rng, rows = random.Random(0), {"confidence": [], "pupil_confidence": []}
-    for seed in range(FIRST_SEED, FIRST_SEED + batches):
-        drawn = render(random_eyes(Dice(8, seed), rng.uniform(50, 170)), 200, 224, seed + batches)
-        for image, regions, pupil in zip(
-            to_bytes(drawn.images), drawn.regions.numpy(), drawn.pupil.tolist(), strict=True
-        ):
-            result = eyeseg.segment(degrade(image, rng, 2.5), model=model)
-            for eye in result.eyes:
-                rows["confidence"].append((eye.confidence, overlap(result.mask > 0, regions[0] > 0.5) >= RIGHT_IOU))
-                if eye.pupil:
-                    grid = np.add.outer(1j * np.arange(0, 200, 0.5), np.arange(0, 224, 0.5))
-                    iou = overlap(eye.pupil.radii(grid) < 1, eyeseg.Ellipse(*pupil).radii(grid) < 1)
-                    rows["pupil_confidence"].append((eye.pupil_confidence, iou >= RIGHT_IOU))
+    rows = {"confidence": [], "pupil_confidence": []}
+    for image, opening, pupil in eyes:
+        result = eyeseg.segment(image, model=model)
+        for eye in result.eyes:
+            rows["confidence"].append((eye.confidence, opening_is_right(result.mask > 0, opening)))
+            if eye.pupil:
+                rows["pupil_confidence"].append((eye.pupil_confidence, pupil_is("right", eye.pupil, pupil)))
     return {name: np.array(values) for name, values in rows.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batches", type=int, default=150, help="of 8 eyes")
+    parser.add_argument("--batches", type=int, default=250, help="of 8 eyes")
     parser.add_argument("--model", default="default")
     args = parser.parse_args()
     print("Each cell: the share that is right, and the number of eyes.\n")
     print("| | Under 0.5 | 0.5 to 0.7 | 0.7 to 0.9 | 0.9 or more |\n|---|---|---|---|---|")
-    for name, rows in outcomes(args.batches, args.model).items():
+    for name, rows in outcomes(filmed_eyes(FIRST_SEED, args.batches), args.model).items():
         counts, right = (np.histogram(rows[:, 0], BINS, weights=weights)[0] for weights in (None, rows[:, 1]))
         cells = (f"{hits / count:.0%} of {count}" if count else "" for hits, count in zip(right, counts, strict=True))
         print(f"| `{name}` | {' | '.join(cells)} |")

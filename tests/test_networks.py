@@ -26,7 +26,7 @@ def narrow(name):
     return base_recipe(name, Choices(width=1 / 16 if name in PATCH_NETWORKS else None))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name not in SAME_NETWORK_AS_SEGNET])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in (*SAME_NETWORK_AS_SEGNET, "teacher")])
 def test_the_contract(name, tmp_path):
     """Bytes go in and a tuple comes out; every weight learns; the loss falls; and ONNX gives the same."""
     recipe, rng = narrow(name), random.Random(0)

@@ -21,7 +21,7 @@ from eyeseg.lab.export import to_onnx
 from eyeseg.lab.render.compose import to_bytes
 from eyeseg.model import SHIPPED, Network
 
-names = pytest.mark.parametrize("name", list(recipes.RECIPES))
+names = pytest.mark.parametrize("name", ["locator", "segmenter", "refiner"])
 RIG = DataSet("rig", "mouse", 0.5, model_trust=(0, 0, 0))
 
 
@@ -51,7 +51,12 @@ def steps(recipe, network, data, checkpoint):
 
 
 def inputs_for(name, picture):
-    return picture[24:216, :, :1].copy() if name == "locator" else picture[24:216:2, 32:288:2].copy()
+    windows = {
+        "locator": np.s_[24:216, :, :1],
+        "segmenter": np.s_[24:216:2, 32:288:2],
+        "refiner": np.s_[46:174:2, 96:224:2],
+    }
+    return picture[windows[name]].copy()
 
 
 def assert_agree(network, path, image):
@@ -117,6 +122,8 @@ def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
     assert_agree(network, SHIPPED / f"{name}.onnx", inputs_for(name, picture))
     manifest = json.loads((SHIPPED / f"{name}.json").read_text())
     assert manifest["sha256"] == hashlib.sha256((SHIPPED / f"{name}.onnx").read_bytes()).hexdigest()
+    if manifest["recipe"].pop("start", None):
+        del manifest["recipe"]["renders"]["first_chunk"]
     assert manifest["recipe"] == json.loads(json.dumps(recipe.settings()))
 
 

@@ -5,4 +5,4 @@ from eyeseg.errors import InputError
 from eyeseg.result import Ellipse, Eye, Result
 
 __all__ = ["Ellipse", "Eye", "InputError", "Result", "segment", "track"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"

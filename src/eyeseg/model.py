@@ -17,8 +17,8 @@ from eyeseg.outliner import Outliner, nested
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("weights")
 SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet"}
-ROLES = ("locator", "segmenter", "outliner")
-DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:2]}
+ROLES = ("locator", "segmenter", "refiner", "outliner")
+DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:3]}
 
 
 class Network:
@@ -58,7 +58,8 @@ class Model:
     sha256: dict[str, str]  # by role
     locator: Network
     segmenter: Network
-    outliner: Outliner | None = None
+    refiner: Network | None
+    outliner: Outliner | None
 
 
 def load_model(model: str | PathLike[str] | None = None, threads: int = 1) -> Model:
@@ -69,7 +70,7 @@ def load_model(model: str | PathLike[str] | None = None, threads: int = 1) -> Mo
     networks = {role: load_network(path, threads) for role, path in network_files(name).items()}
     outliner = networks["outliner"].as_outliner() if "outliner" in networks else None
     hashes = {role: network.sha256 for role, network in networks.items()}
-    return Model(str(name), hashes, networks["locator"], networks["segmenter"], outliner)
+    return Model(str(name), hashes, networks["locator"], networks["segmenter"], networks.get("refiner"), outliner)
 
 
 def model_folder(model: str | PathLike[str]) -> Path:
@@ -82,8 +83,10 @@ def model_folder(model: str | PathLike[str]) -> Path:
 
 
 def network_files(model: str | PathLike[str]) -> dict[str, Path]:
-    """By role. A locator or segmenter that the model lacks is the shipped one."""
-    return DEFAULT_FILES if model == "default" else DEFAULT_FILES | _files_in(model_folder(model))
+    """By role. What the model lacks is the shipped network, but no shipped refiner overrules a model's own pupils."""
+    own = {} if model == "default" else _files_in(model_folder(model))
+    draws = "segmenter" in own or "outliner" in own
+    return {role: path for role, path in DEFAULT_FILES.items() if role != "refiner" or not draws} | own
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

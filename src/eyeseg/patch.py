@@ -1,5 +1,6 @@
 """Where an eye lies in a frame, and the patch that is cut around it. Training and inference share this geometry."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -24,6 +25,10 @@ class Box:
     def patch_scale(self) -> float:
         """The frame's pixels to each of the patch's."""
         return self.width * PATCH_SPAN / PATCH_WIDTH
+
+    @property
+    def patch_axes(self) -> tuple[complex, complex]:
+        return window_axes(self, PATCH_WIDTH, PATCH_HEIGHT, PATCH_SPAN)
 
     def within(self, shape: tuple[int, ...]) -> "Box":
         """The box drawn in toward the part of the eye that a frame of this shape shows."""
@@ -78,10 +83,14 @@ def patch_to_frame(box: Box) -> np.ndarray:
 
 def window_to_frame(box: Box, width: int, height: int, span: float) -> np.ndarray:
     """The same for a patch of any size, which is `span` eye widths wide."""
-    scale = box.width * span / width
-    cos, sin = scale * math.cos(box.roll), scale * math.sin(box.roll)
-    x, y = (width - 1) / 2, (height - 1) / 2
-    return np.array([[cos, -sin, box.x - cos * x + sin * y], [sin, cos, box.y - sin * x - cos * y]])
+    origin, step = window_axes(box, width, height, span)
+    return np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
+
+
+def window_axes(box: Box, width: int, height: int, span: float) -> tuple[complex, complex]:
+    """The same map for complex points: the patch's pixel z lies at origin + step × z in the frame."""
+    step = cmath.rect(box.width * span / width, box.roll)
+    return complex(box.x, box.y) - step * complex(width - 1, height - 1) / 2, step
 
 
 def cut_patch(image: np.ndarray, box: Box) -> np.ndarray:

@@ -10,7 +10,7 @@ from eyeseg.locate import MIN_LOGIT, Proposal, propose
 from eyeseg.model import Model
 from eyeseg.patch import Box
 from eyeseg.sighting import Sighting
-from eyeseg.view import look
+from eyeseg.view import look_upright
 
 Roi = tuple[int, int, int, int]
 
@@ -76,7 +76,7 @@ def _consider(found: list[Sighting], proposal: Proposal, image: np.ndarray, mode
             wiser = max(seen.proposal, proposal, key=lambda one: one.in_face)
             merged = replace(wiser, logit=max(proposal.logit, seen.proposal.logit))
             return [*found[:index], Sighting(merged, seen.view), *found[index + 1 :]]
-    new = Sighting(proposal, look(image, proposal.box, model.segmenter))
+    new = Sighting(proposal, look_upright(image, proposal.box, model.segmenter))
     if new.evidence < MIN_EVIDENCE or new.view.present < 0 or new.box.width < MIN_EYE_PX:
         return found
     apart = [seen.box.distance(new.box) >= SAME_EYE for seen in found]

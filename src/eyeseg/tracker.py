@@ -1,6 +1,7 @@
 """Follows eyes from frame to frame. A still picture is a recording of one frame."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, product
 from numbers import Integral
 
@@ -9,6 +10,7 @@ import numpy as np
 from eyeseg.measure import measure
 from eyeseg.model import Model
 from eyeseg.patch import Box
+from eyeseg.refiner import glance
 from eyeseg.result import Result, Side
 from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
@@ -70,7 +72,7 @@ class Tracker:
             lost_px = min((track.box.width for track in self._tracks.values()), default=max(shape))
             found = search(image, self._model, self._hints.roi, thorough=afresh or lost_px < 0.025 * max(shape))
             views = self._adopt(found, views, SURE_LOGIT if afresh else KEEP_LOGIT)
-        eyes = []
+        eyes, refine = [], partial(glance, self._model.refiner, image) if self._model.refiner else None
         for number, view in sorted(views.items()):
             track = self._tracks[number]
             track.box = view.next_box
@@ -78,7 +80,7 @@ class Tracker:
             side = OTHER_SIDE[track.side] if track.side and self._hints.mirrored else track.side
             if self._hints.side in (None, side) or side is None:
                 drawn = redrawn(view, image, self._model.outliner) if self._model.outliner else view
-                eyes.append(measure(drawn, shape, number, track.face, side or self._hints.side))
+                eyes.append(measure(drawn, image, refine, number, track.face, side or self._hints.side))
         return Result(
             tuple(e for e in eyes if e.state != "open" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
         )
@@ -113,8 +115,7 @@ class Tracker:
                 numbers[index] = next(self._numbers)
             number = numbers[index]
             self._tracks.setdefault(number, Track(seen.box))
-            steady = number in followed and followed[number].eye_box.is_like(seen.box)
-            views[number] = followed[number] if steady else seen.view
+            views[number] = _steadier(followed[number], seen.view) if number in followed else seen.view
         for face in dict.fromkeys(seen.face for seen in found if seen.face is not None):
             members = [(self._tracks[numbers[i]], seen) for i, seen in enumerate(found) if seen.face == face]
             known = [track.face for track, _ in members if track.face is not None]
@@ -141,6 +142,12 @@ class Tracker:
 
 class RoiError(ValueError):
     """The region of interest misses the frame."""
+
+
+def _steadier(followed: View, fresh: View) -> View:
+    """A patch that moves adds noise. So it stays, unless it is misplaced, or a shut eye left it upside down."""
+    righted = followed.upside_down > SURE_LOGIT and fresh.upside_down < -SURE_LOGIT
+    return followed if followed.eye_box.is_like(fresh.eye_box) and not righted else fresh
 
 
 def _is_recent(track: Track, frame: int, time_s: float | None) -> bool:

@@ -14,6 +14,7 @@ from eyeseg.sources.frame import to_rgb
 MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
 SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
+MAYBE_UPSIDE_DOWN = -1.0
 MIN_SPREAD = 1.2  # grey levels
 
 
@@ -24,6 +25,7 @@ class View:
     logits: np.ndarray  # opening, iris and, unless the model lacks that class, pupil
     present: float  # the logit that the patch shows an eye
     eye_box: Box  # where the segmenter puts the eye
+    upside_down: float  # the logit that the patch shows it so
 
     @property
     def misfit(self) -> float:
@@ -46,6 +48,15 @@ def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
     return view
 
 
+def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
+    """For a new eye. Its box gives an axis but no top, and the segmenter draws best with the upper lid above."""
+    view = look(image, box, segmenter)
+    if view.upside_down < MAYBE_UPSIDE_DOWN or view.present < HOPELESS_LOGIT:
+        return view
+    turned = look(image, replace(view.eye_box, roll=view.eye_box.roll + math.pi), segmenter)
+    return min(view, turned, key=lambda one: one.upside_down)
+
+
 def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:
     logits = outliner.draw(image, view.next_box, patch_to_frame(view.box), (PATCH_HEIGHT, PATCH_WIDTH))
     return replace(view, logits=logits)
@@ -54,10 +65,10 @@ def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:
 def _look_once(image: np.ndarray, box: Box, segmenter: Network) -> View:
     patch = cut_patch(image, box)
     logits, summary = segmenter(to_rgb(patch))
-    present, *offset = summary.tolist()
+    present, *offset = summary[:6].tolist()
     if cv2.meanStdDev(patch[::4])[1].max() < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         present = -math.inf
     eye_box = box.moved(*offset).within(image.shape)
     if math.hypot(*offset[3:]) < 0.5:  # a round eye has no clear axis
         eye_box = replace(eye_box, roll=box.roll)
-    return View(box, patch, logits, present, eye_box)
+    return View(box, patch, logits, present, eye_box, max(summary[6:].tolist(), default=-math.inf))

@@ -5,14 +5,17 @@ from typing import Annotated
 import typer
 
 from eyeseg import __version__
+from eyeseg.cli.adapt import adapt
 from eyeseg.cli.evaluate import evaluate, experiment
+from eyeseg.cli.label import label
 from eyeseg.cli.models import models
 from eyeseg.cli.run import demo, run
 from eyeseg.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, demo, models, train, evaluate, experiment):
+for command in (run, demo, models, train, label, evaluate, experiment):
     app.command()(command)
+app.add_typer(adapt, name="adapt")
 
 
 def _show_version(asked: bool) -> None:

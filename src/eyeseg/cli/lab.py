@@ -1,4 +1,4 @@
-"""What the commands that need PyTorch share: options, start-up, progress and errors."""
+"""What the commands of the train extra share: options, start-up, progress and errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 REPORT_STEPS = 500
 
 Data = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A data set, or a folder of data sets.")]
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Pictures, videos, or folders of either.")]
 Steps = Annotated[int | None, typer.Option(min=1, help="Instead of the recipe's number.")]
 Rate = Annotated[float | None, typer.Option(min=1e-7, max=1, help="Instead of the recipe's learning rate.")]
 Renders = Annotated[float | None, typer.Option(min=0, max=1, help="The share of samples that are rendered.")]
@@ -42,22 +43,28 @@ def reported_errors() -> Iterator[None]:
         raise typer.Exit(1) from error
 
 
+def use_threads(threads: int) -> None:
+    import torch
+
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
+
+
 def open_workshop(data: Path, without: list[str] | None, device: str, threads: int, compiled: bool) -> "Workshop":
     import torch
 
     from eyeseg.lab.data.corpus import Corpus
     from eyeseg.lab.workshop import Workshop
 
-    torch.set_num_threads(threads)
-    cv2.setNumThreads(threads)
+    use_threads(threads)
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:  # PyTorch asserts that it was built with CUDA
         raise typer.BadParameter(printable(f"the device {device} cannot be used: {error}")) from error
-    return Workshop(Corpus(data, without or ()), device, compiled, _watch, say)
+    return Workshop(Corpus(data, without or ()), device, compiled, watch, say)
 
 
-def _watch(name: str, total: int, steps: Iterator[tuple[int, dict[str, float]]]) -> None:
+def watch(name: str, total: int, steps: Iterator[tuple[int, dict[str, float]]]) -> None:
     losses = []
     with progress_bar() as bar:
         task = bar.add_task(printable(name), total=total)

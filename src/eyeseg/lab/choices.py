@@ -36,8 +36,8 @@ def base_recipe(name: str, choices: Choices) -> Recipe:
         raise UsageError(f"there is no recipe {name!r}. There are {', '.join(NAMES)}")
     if name in RECIPES and (choices.width or choices.size_px or choices.classes):
         raise UsageError(f"the {name} has a fixed width, size and classes")
-    if choices.prior and name in ("locator", "minenet-lstm"):
-        raise UsageError(f"a shape prior needs single masks, which {name} does not train on")
+    if choices.prior and name in ("locator", "refiner", "minenet-lstm"):
+        raise UsageError(f"a shape prior needs single masks of an eye, which {name} does not train on")
     if name == "fan" and choices.classes == 4:
         raise UsageError("fan has no points on the pupil, so it draws three classes")
     recipe = RECIPES.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)

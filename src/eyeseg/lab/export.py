@@ -19,6 +19,7 @@ from eyeseg.lab.recipes import Recipe
 from eyeseg.locate import CHANNELS, TILE_PX
 from eyeseg.model import FORMAT_VERSION
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
+from eyeseg.refiner import CROP_PX, CROP_SPAN
 
 CALIBRATION_SAMPLES = 256
 CLASSES = ("background", "sclera", "iris", "pupil")
@@ -31,12 +32,19 @@ INTERFACES: dict[str, dict[str, object]] = {
         "output": "nested",
         "classes": ("opening", "iris", "pupil"),
     },
+    "refiner": {
+        "input": "iris",
+        "colour": "rgb",
+        "iris": {"width_px": CROP_PX, "height_px": CROP_PX, "iris_widths": CROP_SPAN},
+        "output": "nested",
+        "classes": ("whole pupil",),
+    },
 }
 
 
 def interface(recipe: Recipe) -> dict[str, object]:
     if not recipe.outliner:
-        return INTERFACES[recipe.name]
+        return INTERFACES[recipe.role]
     sizes = asdict(recipe.outliner.framing)
     kind = sizes.pop("input")
     return {
@@ -71,7 +79,7 @@ def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
     try:
         with TemporaryDirectory(dir=folder) as scratch:
             to_onnx(recipe, network, draft := Path(scratch) / "exact.onnx")
-            if not recipe.outliner:  # the papers' networks stay exact, as their figures are compared
+            if recipe.name in INTERFACES:  # the teacher and the papers' networks need no speed, and stay exact
                 mix.seek(0)
                 rng = random.Random(recipe.seed)
                 images = (recipe.sample(mix, rng)["image"] for _ in range(CALIBRATION_SAMPLES))

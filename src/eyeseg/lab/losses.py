@@ -1,5 +1,7 @@
 """The networks' losses. Each label counts as far as it is trusted, so a partly labelled set is usable."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,6 +12,14 @@ Batch = dict[str, Tensor]
 OFFSET_WEIGHTS = (2.0, 2.0, 1.5, 0.3, 0.5)  # along, across, size, and the roll's cosine and sine
 
 
+def _region_loss(logits: Tensor, truth: Tensor, total: Callable[[Tensor], Tensor]) -> Tensor:
+    """Errors are counted against the region's own size, so that a small pupil matters as much as a large iris."""
+    entropy = total(F.binary_cross_entropy_with_logits(logits, truth, reduction="none"))
+    found = logits.sigmoid()
+    dice = total((found - truth).square()) / (total(found.square() + truth.square()) + 20)
+    return entropy / (40 * (total(truth) + 100).sqrt()) + dice
+
+
 def segmenter_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
     logits, eye = (output.float() for output in outputs)
     truth, trust = batch["regions"].permute(0, 3, 1, 2) / 255, batch["region_trust"]
@@ -17,16 +27,30 @@ def segmenter_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tenso
     def total(blocks: Tensor) -> Tensor:
         return blocks.sum((2, 3)).view(len(blocks), 3, -1).sum(2)
 
-    # Errors are counted against the region's own size, so that a small pupil matters as much as a large iris.
-    entropy = total(F.binary_cross_entropy_with_logits(logits, truth, reduction="none"))
-    entropy = entropy / (40 * (total(truth) + 100).sqrt())
-    found = logits.sigmoid()
-    dice = total((found - truth).square()) / (total(found.square() + truth.square()) + 20)
-    error = F.smooth_l1_loss(eye[:, 1:], batch["offset"], beta=0.05, reduction="none")
+    error = F.smooth_l1_loss(eye[:, 1:6], batch["offset"], beta=0.05, reduction="none")
     return {
-        "regions": (trust * (entropy + dice)).sum(1).mean(),
+        "regions": (trust * _region_loss(logits, truth, total)).sum(1).mean(),
         "box": 0.5 * (error @ error.new_tensor(OFFSET_WEIGHTS) * batch["box_trust"]).mean(),
         "present": F.binary_cross_entropy_with_logits(eye[:, 0], batch["present"]),
+        "upright": 0.15 * (F.softplus(eye[:, 6] * batch["uprightness"].sign()) * batch["uprightness"].abs()).mean(),
+    }
+
+
+def refiner_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
+    """Besides drawing the pupil, the refiner learns to foretell how good that drawing is."""
+    logits, verdict = outputs[0].float()[:, 0], outputs[1].float()
+    truth, trust = batch["pupil"] / 255, batch["trust"]
+
+    def total(planes: Tensor) -> Tensor:
+        return planes.sum((1, 2))
+
+    found = (2 * logits.detach()).sigmoid()
+    overlap = total(torch.minimum(found, truth)) / (total(torch.maximum(found, truth)) + 1)
+    exact = (overlap > 0.7) & ((total(found) / (total(truth) + 1e-3)).sqrt().sub(1).abs() < 0.05)
+    error = F.binary_cross_entropy_with_logits(verdict, torch.stack([overlap, exact.float()], 1), reduction="none")
+    return {
+        "pupil": (trust * _region_loss(logits, truth, total)).mean(),
+        "verdict": (trust * (error @ error.new_tensor((0.5, 0.1)))).mean(),
     }
 
 

@@ -3,11 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+PRETRAINED_SHARE = 0.01  # of the rate, for a network's part named `pretrained`, which should not forget
+
 
 class Optimiser:
     def __init__(self, network: nn.Module, adam: bool = False) -> None:
-        self._kernels = [p for p in network.parameters() if p.ndim == 4 and p.shape[-1] > 1 and not adam]
-        others = [p for p in network.parameters() if not any(p is kernel for kernel in self._kernels)]
+        own = [p for name, p in network.named_parameters() if not name.startswith("pretrained.")]
+        pretrained = [p for name, p in network.named_parameters() if name.startswith("pretrained.")]
+        self._kernels = [p for p in own if p.ndim == 4 and p.shape[-1] > 1 and not adam]
+        others = [p for p in own if not any(p is kernel for kernel in self._kernels)]
         # Muon takes only matrices, so it is given views that share the kernels' memory.
         self._matrices = [_rows(kernel.detach()) for kernel in self._kernels]
         self._parts: list[torch.optim.Optimizer] = [
@@ -15,13 +19,15 @@ class Optimiser:
         ]
         if self._matrices:
             self._parts.insert(0, torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+        if pretrained:
+            self._parts.append(torch.optim.AdamW([{"params": pretrained, "share": PRETRAINED_SHARE}], fused=True))
 
     def step(self, rate: float) -> None:
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
             assert kernel.grad is not None
             matrix.grad = _rows(kernel.grad)
         for part in self._parts:
-            part.param_groups[0]["lr"] = rate
+            part.param_groups[0]["lr"] = rate * part.param_groups[0].get("share", 1)
             part.step()
 
     def state_dict(self) -> dict[str, Tensor]:

@@ -2,23 +2,27 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
 from eyeseg.framing import Framing
+from eyeseg.lab.data.crops import crop_sample
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.patches import Sample, patch_sample
 from eyeseg.lab.data.pool import RenderPool
 from eyeseg.lab.data.sets import DataSet
 from eyeseg.lab.data.tiles import tile_sample
-from eyeseg.lab.losses import Batch, locator_loss, segmenter_loss
+from eyeseg.lab.losses import Batch, locator_loss, refiner_loss, segmenter_loss
 from eyeseg.lab.networks.locator import Locator
+from eyeseg.lab.networks.refiner import Refiner
 from eyeseg.lab.networks.segmenter import Segmenter
+from eyeseg.lab.networks.teacher import Teacher
 from eyeseg.lab.prior.losses import Term
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
+from eyeseg.refiner import CROP_PX, CROP_SPAN
 
 UNTIL_STOPPED = 1_000_000  # the steps of a recipe that relies on early stopping
 
@@ -59,10 +63,14 @@ class Recipe:
     @property
     def role(self) -> str:
         """The stem of its files."""
-        return "outliner" if self.outliner and self.name != "prior" else self.name
+        if self.outliner and self.name != "prior":
+            return "outliner"
+        return "segmenter" if self.name == "teacher" else self.name
 
     @property
     def framing(self) -> Framing:
+        if self.name == "refiner":
+            return Framing("patch", CROP_PX, CROP_PX, CROP_SPAN)
         return self.outliner.framing if self.outliner else Framing("patch", PATCH_WIDTH, PATCH_HEIGHT, PATCH_SPAN)
 
     @property
@@ -88,16 +96,17 @@ SEGMENTER = Recipe(
     renders=RenderPool(0.44, height=144, width=192, eye_widths_px=(88, 165), steps_per_chunk=10),
     data_sets=(
         DataSet("everyday_faces", "face", 0.23, GUESSED_PUPIL),
-        DataSet("studio_faces", "face", 0.05),
-        DataSet("studio_views", "face", 0.06, GUESSED_PUPIL),
-        DataSet("meye_human", "human", 0.06, (0.6, 0.8, 0.8), true_edges=False),
-        DataSet("meye_mouse", "mouse", 0.1, (0.5, 0.3, 0.0)),
-        DataSet("scenes", "scene", 0.06),
+        DataSet("studio_faces", "face", 0.06),
+        DataSet("studio_views", "face", 0.07, GUESSED_PUPIL),
+        DataSet("meye_human", "human", 0.06, (0.6, 0.8, 0.8), true_edges=False, mended=True),
+        DataSet("meye_mouse", "mouse", 0.09, (0.5, 0.3, 0.0)),
+        DataSet("scenes", "scene", 0.05),
     ),
     steps=64_000,
     batch=48,
-    # Late in training, a network starts to learn its labels' faults.
-    late_data_sets=(DataSet("meye_human", "human", 0.07, (0.6, 0.8, 0.8), true_edges=False, mended=True),),
+    rate=2.5e-3,
+    # The only lids and irises that people drew are few, and would be learnt by heart if they counted so much all along.
+    late_data_sets=(DataSet("studio_faces", "face", 0.13),),
 )
 
 LOCATOR = Recipe(
@@ -114,8 +123,35 @@ LOCATOR = Recipe(
         DataSet("meye_mouse", "mouse", 0.12),
         DataSet("scenes", "scene", 0.22),
     ),
-    steps=52_000,
+    steps=32_000,
+    batch=64,
+    rate=2e-3,
+)
+
+REFINER = Recipe(
+    name="refiner",
+    network=Refiner,
+    sample=crop_sample,
+    loss=refiner_loss,
+    renders=RenderPool(0.85, 128, 192, (90, 190), steps_per_chunk=6, mouse_and_infrared_shares=(0.15, 0.55)),
+    data_sets=(
+        DataSet("meye_human", "human", 0.06, (0.6, 0.8, 0.8), true_edges=False),
+        DataSet("meye_mouse", "mouse", 0.09, (0.5, 0.3, 0.0)),
+    ),
+    steps=20_000,
     batch=64,
 )
 
-RECIPES = {recipe.name: recipe for recipe in (LOCATOR, SEGMENTER)}
+# It needs no model's labels, so it is the first link of the chain.
+TEACHER = Recipe(
+    name="teacher",
+    network=Teacher,
+    sample=patch_sample,
+    loss=segmenter_loss,
+    renders=replace(SEGMENTER.renders, share=0.7, steps_per_chunk=1),
+    data_sets=(DataSet("studio_faces", "face", 0.24), DataSet("scenes", "scene", 0.06)),
+    steps=20_000,
+    batch=12,
+)
+
+RECIPES = {recipe.name: recipe for recipe in (LOCATOR, SEGMENTER, REFINER, TEACHER)}

@@ -14,34 +14,45 @@ SEEDS = np.sqrt((np.arange(200) + 0.5) / 200) * np.exp(1j * np.pi * (3 - np.sqrt
 
 
 @dataclass(frozen=True, slots=True)
+class Surroundings:
+    """Planes of the patch."""
+
+    zones: np.ndarray  # 0 out of frame, 1 on skin, and 2 in the opening
+    clear: np.ndarray  # 1 well away from the lids
+
+
+@dataclass(frozen=True, slots=True)
 class Disc:
     ellipse: Ellipse  # in the patch's pixels
     visible: float  # shares of its area
     out_of_frame: float
     arc: float  # the share of its outline that the fit rests on
-    overlap: float  # near 1 if the region is as large as the ellipse's visible part
 
     @property
     def under_lid(self) -> float:
         return 1 - self.visible - self.out_of_frame
 
+    def overlap(self, blob: np.ndarray) -> float:
+        """Near 1 if the region is as large as the ellipse's visible part."""
+        areas = cv2.countNonZero(blob), self.visible * np.pi / 4 * self.ellipse.major * self.ellipse.minor
+        return min(areas) / max(areas)
+
 
 def fit_free_edge(
     blob: np.ndarray, logits: np.ndarray, clear: np.ndarray, stiffness: float, like: Ellipse | None = None
-) -> tuple[Ellipse | None, int]:
-    """The ellipse through the points of a region's outline that are not lid, and how many those are.
+) -> tuple[Ellipse | None, float]:
+    """The ellipse through the points of a region's outline that are not lid, and the share of it that they cover.
 
-    `clear` marks the pixels well away from the lids. `stiffness` applies as far as the outline is hidden.
+    `stiffness` applies as far as the outline is hidden.
     """
     edge = edge_of(blob, logits)
     points = edge.points[edge.true & clear.view(bool).take(edge.outer)]
-    return fit_ellipse(points, stiffness * (1 - len(points) / len(edge.points)), like), len(points)
-
-
-def disc_of(ellipse: Ellipse, edge_points: int, blob: np.ndarray, zones: np.ndarray) -> Disc:
-    """`zones` is 0 out of frame, 1 on skin, and 2 in the opening."""
-    out_of_frame, _, visible = (np.bincount(lookup(zones, ellipse.points(SEEDS)), minlength=3) / len(SEEDS)).tolist()
-    areas = cv2.countNonZero(blob), visible * np.pi / 4 * ellipse.major * ellipse.minor
+    ellipse = fit_ellipse(points, stiffness * (1 - len(points) / len(edge.points)), like)
     # A closed outline crosses between pixels twice for each row and each column that it spans.
-    arc = edge_points / (2 * (ellipse.major + ellipse.minor))
-    return Disc(ellipse, visible, out_of_frame, min(arc, 1), min(areas) / max(areas))
+    return ellipse, min(len(points) / (2 * (ellipse.major + ellipse.minor)), 1) if ellipse else 0.0
+
+
+def disc_of(ellipse: Ellipse, arc: float, around: Surroundings) -> Disc:
+    shares = np.bincount(lookup(around.zones, ellipse.points(SEEDS)), minlength=3) / len(SEEDS)
+    out_of_frame, _, visible = shares.tolist()
+    return Disc(ellipse, visible, out_of_frame, arc)

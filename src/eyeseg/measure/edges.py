@@ -1,6 +1,7 @@
 """Regions of a patch, and their edges to a fraction of a pixel. Points are complex numbers, x + iy."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH
 
 ROWS, COLUMNS = np.mgrid[:PATCH_HEIGHT, :PATCH_WIDTH].astype(np.float32)
-PLACES = (COLUMNS + 1j * ROWS).astype(complex).ravel()
 # Without its rim, so that no region touches the patch's edge, and a step from a row's end to the next row is no edge.
 WHOLE_PATCH = np.pad(np.ones((PATCH_HEIGHT - 2, PATCH_WIDTH - 2), np.uint8), 1)
 
@@ -43,15 +43,21 @@ class Edge:
 
 
 def edge_of(blob: np.ndarray, logits: np.ndarray) -> Edge:
-    inside, level = blob.view(bool).ravel(), logits.ravel()
+    inside, level, width = blob.view(bool).ravel(), logits.ravel(), blob.shape[1]
     across = (inside[:-1] != inside[1:]).nonzero()[0]
-    down = (inside[:-PATCH_WIDTH] != inside[PATCH_WIDTH:]).nonzero()[0]
-    first, second = np.concatenate((across, down)), np.concatenate((across + 1, down + PATCH_WIDTH))
+    down = (inside[:-width] != inside[width:]).nonzero()[0]
+    first, second = np.concatenate((across, down)), np.concatenate((across + 1, down + width))
     inner = np.where(inside[first], first, second)
     outer = first + second - inner
     high, low = np.maximum(level[inner], 1e-6), level[outer]
-    start = PLACES[inner]
-    return Edge(start + (PLACES[outer] - start) * (high / (high + np.abs(low))), inner, outer, low <= 0)
+    places = _places(blob.shape)
+    start = places[inner]
+    return Edge(start + (places[outer] - start) * (high / (high + np.abs(low))), inner, outer, low <= 0)
+
+
+@cache
+def _places(shape: tuple[int, int]) -> np.ndarray:
+    return np.add.outer(1j * np.arange(shape[0]), np.arange(shape[1])).ravel()
 
 
 def lookup(plane: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -12,11 +12,14 @@ MIN_POINTS = 8
 OUTLIER_PX = 0.6
 
 
-def fit_ellipse(points: np.ndarray, stiffness: float, like: Ellipse | None = None) -> Ellipse | None:
+def fit_ellipse(
+    points: np.ndarray, stiffness: float, like: Ellipse | None = None, tolerance: float = OUTLIER_PX
+) -> Ellipse | None:
     """Least squares on x² + y² = a(x² − y²) + 2bxy + cx + dy + e, for complex points.
 
     `a` and `b` are the departure from a circle. They are drawn toward those of `like`, or toward 0, with a weight of
     `stiffness` for each point. A whole outline weighs 0.5 a point and overrules that; a short arc leans on it.
+    Points further off than `tolerance` count for little.
     """
     if len(points) < MIN_POINTS:
         return None
@@ -32,8 +35,8 @@ def fit_ellipse(points: np.ndarray, stiffness: float, like: Ellipse | None = Non
     prior = _stretch(like) if like else 0j
     solution = _solve(columns.T @ columns, stiffness * len(points), prior)
     miss = np.abs(columns @ np.append(solution, -1)) * (scale / 2)
-    if miss.max() > OUTLIER_PX:  # a lash or a glint has dented the outline
-        weighted = columns / (1 + (miss[:, None] / OUTLIER_PX) ** 4)
+    if miss.max() > tolerance:  # a lash or a glint has dented the outline
+        weighted = columns / (1 + (miss[:, None] / tolerance) ** 4)
         solution = _solve(weighted.T @ columns, stiffness * weighted[:, 4].sum(), prior)
     a, b, c, d, e = solution.tolist()
     stretch = math.hypot(a, b)
@@ -46,6 +49,13 @@ def fit_ellipse(points: np.ndarray, stiffness: float, like: Ellipse | None = Non
     major, minor = (2 * scale * math.sqrt(level / (1 + sign * stretch)) for sign in (-1, 1))
     centre = complex(middle) + scale * complex(x, y)
     return Ellipse(centre.real, centre.imag, major, minor, half_turn(math.atan2(b, a) / 2))
+
+
+def mapped(ellipse: Ellipse, origin: complex, step: complex) -> Ellipse:
+    """The ellipse after each point z has moved to origin + step × z."""
+    centre, scale = origin + step * complex(ellipse.x, ellipse.y), abs(step)
+    angle = half_turn(math.radians(ellipse.angle) + cmath.phase(step))
+    return Ellipse(centre.real, centre.imag, ellipse.major * scale, ellipse.minor * scale, angle)
 
 
 def misses(ellipse: Ellipse, points: np.ndarray) -> np.ndarray:

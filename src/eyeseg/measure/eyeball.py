@@ -5,24 +5,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eyeseg.measure.confidence import pupil_chance
-from eyeseg.measure.disc import SEEDS, Disc, disc_of, fit_free_edge
+from eyeseg.measure.disc import SEEDS, Disc, Surroundings, disc_of, fit_free_edge
 from eyeseg.measure.edges import lookup
-from eyeseg.measure.rays import PupilEdge, trace_edge
+from eyeseg.measure.pupil import Refine, find_pupil
 from eyeseg.result import Ellipse, PupilGap, State
 from eyeseg.sources.frame import to_grey
 from eyeseg.view import View
 
-# The fits are tuned on renders. The limits are set by looking at overlays of renders and real pictures.
+# The fit is tuned on renders. The limits are set by looking at overlays of renders and real pictures.
 LID_MARGIN = np.ones((3, 3), np.uint8)
-PUPIL_STIFFNESS, IRIS_STIFFNESS = 0.3, 0.15
+IRIS_STIFFNESS = 0.15
 MIN_IRIS_ARC, MIN_IRIS_VISIBLE, MIN_IRIS_OVERLAP = 0.1, 0.15, 0.7
 NARROW_APERTURE = 21  # half an iris
 FLAT_IRIS, LEVEL_DEG = 0.55, 25
 MIN_PUPIL_VISIBLE = 0.4
-MIN_CHANCE = 0.15
-MIN_CONTRAST, SMALL_EYE_CONTRAST = 2.5, 15  # grey levels of 255
-MIN_EYE_PX, SMALL_EYE_PX, LARGE_PUPIL_PX = 24, 55, 13  # in the frame's pixels
+LARGE_PUPIL_PX = 13  # in the frame's pixels
 GLARE_LEVEL = 240
 PARTIAL_SHARE = 1 / 3
 
@@ -39,48 +36,42 @@ class Eyeball:
 SHUT = Eyeball("closed", pupil_gap="lid")
 
 
-def measure_eyeball(view: View, blobs: list[np.ndarray], in_frame: np.ndarray, aperture: float | None) -> Eyeball:
-    zones, clear = in_frame + blobs[0], cv2.erode(blobs[0], LID_MARGIN)
-    grey = to_grey(view.patch)
-    pupil, chance, seen = None, 0.0, False
-    outline, points = fit_free_edge(blobs[2], view.logits[2], clear, PUPIL_STIFFNESS) if len(blobs) > 2 else (None, 0)
-    if outline:
-        edge = trace_edge(outline, grey, clear)
-        pupil = disc_of(edge.ellipse or outline, points, blobs[2], zones)
-        chance = pupil_chance(view.logits[2], pupil, edge)
-        seen = chance >= MIN_CHANCE and _edge_shows(edge, view.box.width)
-    iris = _iris(view, blobs[1], clear, zones, pupil if seen else None)
-    centre_zone = lookup(zones, np.array([complex(iris.ellipse.x, iris.ellipse.y)]))[0] if iris else None
+def measure_eyeball(
+    view: View,
+    blobs: list[np.ndarray],
+    in_frame: np.ndarray,
+    aperture: float | None,
+    image: np.ndarray,
+    refine: Refine | None,
+) -> Eyeball:
+    around = Surroundings(in_frame + blobs[0], cv2.erode(blobs[0], LID_MARGIN))
+    found = find_pupil(view, blobs, around, image, refine)
+    pupil = found.disc if found else None
+    iris = _iris(view, blobs[1], around, pupil if found and found.seen else None)
+    centre_zone = lookup(around.zones, np.array([complex(iris.ellipse.x, iris.ellipse.y)]))[0] if iris else None
     covered = centre_zone == 1 or (pupil is not None and pupil.under_lid >= PARTIAL_SHARE)
-    if pupil and seen and pupil.visible >= MIN_PUPIL_VISIBLE:
-        return Eyeball("partial" if covered else "open", iris, pupil, chance)
+    if found and found.seen and found.disc.visible >= MIN_PUPIL_VISIBLE:
+        return Eyeball("partial" if covered else "open", iris, pupil, found.chance)
     if covered or (aperture is not None and aperture < NARROW_APERTURE):
         return Eyeball("partial", iris, pupil_gap="lid")
     if centre_zone == 0 or (pupil and pupil.visible < MIN_PUPIL_VISIBLE):
         return Eyeball("open", iris, pupil_gap="out_of_frame")
+    grey = to_grey(view.patch)
     glare = (pupil and _is_white(pupil.ellipse, 1, grey)) or (iris and _is_white(iris.ellipse, 0.4, grey))
     return Eyeball("open", iris, pupil_gap="glare" if glare else "low_contrast")
 
 
-def _edge_shows(edge: PupilEdge, eye_width_px: float) -> bool:
-    """The network guesses a pupil in any dark iris, so the pixels must bear it out."""
-    if eye_width_px >= SMALL_EYE_PX:
-        return edge.contrast >= MIN_CONTRAST
-    # In so small an eye, the blurred limbus alone makes a step in grey.
-    return eye_width_px >= MIN_EYE_PX and edge.ellipse is not None and edge.contrast >= SMALL_EYE_CONTRAST
-
-
-def _iris(view: View, blob: np.ndarray, clear: np.ndarray, zones: np.ndarray, pupil: Disc | None) -> Disc | None:
+def _iris(view: View, blob: np.ndarray, around: Surroundings, pupil: Disc | None) -> Disc | None:
     # The pupil lies in the iris's plane, so a whole, large one shows how the iris is foreshortened.
     telling = pupil and pupil.arc > 0.8 and pupil.ellipse.major * view.box.patch_scale > LARGE_PUPIL_PX
     like = pupil.ellipse if pupil and telling else None
-    ellipse, points = fit_free_edge(blob, view.logits[1], clear, IRIS_STIFFNESS, like)
+    ellipse, arc = fit_free_edge(blob, view.logits[1], around.clear, IRIS_STIFFNESS, like)
     if not ellipse:
         return None
     if not pupil and ellipse.minor < FLAT_IRIS * ellipse.major and abs(ellipse.angle - 90) > 90 - LEVEL_DEG:
         return None  # flat and lying along the lids, it is the gap between them
-    iris = disc_of(ellipse, points, blob, zones)
-    enough = iris.arc > MIN_IRIS_ARC and iris.visible > MIN_IRIS_VISIBLE and iris.overlap > MIN_IRIS_OVERLAP
+    iris = disc_of(ellipse, arc, around)
+    enough = iris.arc > MIN_IRIS_ARC and iris.visible > MIN_IRIS_VISIBLE and iris.overlap(blob) > MIN_IRIS_OVERLAP
     return iris if enough else None
 
 

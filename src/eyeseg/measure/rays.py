@@ -1,4 +1,4 @@
-"""Moves a pupil's ellipse onto the edge in the pixels themselves.
+"""Moves a pupil's ellipse onto the edge in the frame's own pixels.
 
 The network knows which edge is the pupil's, but the picture knows best where that edge lies.
 """
@@ -10,20 +10,26 @@ import numpy as np
 
 from eyeseg.measure.edges import lookup
 from eyeseg.measure.ellipse import fit_ellipse, misses
+from eyeseg.patch import Box
 from eyeseg.result import Ellipse
+from eyeseg.sources.frame import to_grey
 
-RAYS = np.exp(2j * np.pi * np.arange(40) / 40)
-RADII = np.linspace(0.5, 1.5, 21)  # of the samples along a ray, relative to the network's outline
+RAYS = np.exp(2j * np.pi * np.arange(48) / 48)
+RADII = np.linspace(0.55, 1.45, 27)  # of the samples along a ray, relative to the network's outline
 BETWEEN = ((RADII[:-1] + RADII[1:]) / 2).astype(np.float32)
 NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, the one nearer the network's wins
 
 # Tuned on renders.
 MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
-MIN_RAYS = 10
-CREST_SAMPLES = 4  # on each side of a ray's steepest step
+MAX_RADIUS_PX = 45  # a larger pupil is shrunk first, which saves time and costs no precision
+BLUR = 0.028  # relative to the radius. With any less, the samples are too far apart for a sharp edge.
+MIN_RAYS = 12
+CREST_SAMPLES = 5  # on each side of a ray's steepest step
+CREST_FLOOR = 0.35  # of the steepest step
 MAX_STRAY = 0.2  # of one ray's edge from the others', relative to the radius
-MAX_SCATTER = 0.035  # of the edge points about their ellipse, relative to its radius
-STIFFNESS = 0.12  # applies as far as rays are missing
+MAX_SCATTER = 0.03  # of the edge points about their ellipse, relative to its radius
+OUTLIER = 0.02  # how far a point may be off the ellipse and still count, relative to the diameter
+STIFFNESS = 0.06  # applies as far as rays are missing
 
 SAMPLES = np.arange(len(BETWEEN))
 CREST_WEIGHTS = (np.abs(SAMPLES - SAMPLES[:, None]) <= CREST_SAMPLES) / NEARNESS  # by the steepest sample
@@ -32,36 +38,62 @@ CREST_WEIGHTS = (np.abs(SAMPLES - SAMPLES[:, None]) <= CREST_SAMPLES) / NEARNESS
 @dataclass(frozen=True, slots=True)
 class PupilEdge:
     contrast: float  # the median step in grey levels across the outline
-    ellipse: Ellipse | None  # None if the edge is too faint or ragged to improve on the network's
+    ellipse: Ellipse | None = None  # None if the edge is too faint or ragged to improve on the network's
+    arc: float = 0.0  # the share of the rays that this rests on
+    scatter: float = MAX_SCATTER
+    softness: float = 0.0  # the width of the edge, relative to the radius
 
 
-def trace_edge(pupil: Ellipse, grey: np.ndarray, clear: np.ndarray) -> PupilEdge:
-    """`clear` marks the pixels that are well away from the lids."""
+def trace_edge(pupil: Ellipse, image: np.ndarray, box: Box, clear: np.ndarray) -> PupilEdge:
+    """The ellipses are in the patch that was cut at `box`, and `clear` marks its pixels well away from the lids."""
     centre = complex(pupil.x, pupil.y)
     spokes = pupil.points(RAYS) - centre
-    spokes = spokes[lookup(clear, centre + 1.25 * spokes) > 0]
+    spokes = spokes[lookup(clear, centre + 1.2 * spokes) > 0]
     if not len(spokes):
-        return PupilEdge(0, None)
-    places = (centre + spokes[:, None] * RADII).astype(np.complex64).view(np.float32).reshape(len(spokes), -1, 2)
-    levels = cv2.remap(grey.astype(np.float32), places, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
-    step = _median(levels[:, 17] - levels[:, 3])
-    if pupil.minor < MIN_MINOR_PX or not step:
-        return PupilEdge(abs(step), None)
+        return PupilEdge(0)
+    places = centre + spokes[:, None] * RADII
+    levels = _levels(image, box, pupil, places)
+    step = _median(levels[:, -4] - levels[:, 3])
+    if pupil.minor * box.patch_scale < MIN_MINOR_PX or not step:
+        return PupilEdge(abs(step))
     slopes = (levels[:, 1:] - levels[:, :-1]) * (NEARNESS if step > 0 else -NEARNESS)
-    slopes *= cv2.remap(clear, places, None, cv2.INTER_NEAREST)[:, 1:]  # type: ignore[call-overload]
+    slopes *= _sampled(clear, places, cv2.INTER_NEAREST)[:, 1:]
     peaks = slopes.max(1)
     usual = _median(peaks)
     # A ray through a glint or a lash has a far steeper edge than the others, or one that runs the other way.
-    clean = (peaks > 0.3 * abs(usual)) & (peaks < 2 * usual) & (slopes.min(1) > -0.6 * usual)
-    if np.count_nonzero(clean) < max(MIN_RAYS, 0.4 * len(spokes)):
-        return PupilEdge(abs(step), None)
+    clean = (peaks > 0.3 * abs(usual)) & (peaks < 2.5 * usual) & (slopes[:, 4:-4].min(1) > -0.6 * usual)
+    if np.count_nonzero(clean) < MIN_RAYS:
+        return PupilEdge(abs(step))
     slopes = slopes[clean]
-    crests = np.maximum(slopes - 0.5 * peaks[clean, None], 0) * CREST_WEIGHTS[slopes.argmax(1)]
+    crests = np.maximum(slopes - CREST_FLOOR * peaks[clean, None], 0) * CREST_WEIGHTS[slopes.argmax(1)]
     radii = crests @ BETWEEN / crests.sum(1)
     points = (centre + spokes[clean] * radii)[np.abs(radii - _median(radii)) < MAX_STRAY]
-    ellipse = fit_ellipse(points, STIFFNESS * (1 - len(points) / len(RAYS)) ** 2)
-    sharp = ellipse and _median(misses(ellipse, points)) < MAX_SCATTER
-    return PupilEdge(abs(step), ellipse if sharp else None)
+    arc = len(points) / len(RAYS)
+    ellipse = fit_ellipse(points, STIFFNESS * (1 - arc) ** 2, pupil, tolerance=OUTLIER * pupil.major)
+    if not ellipse or (scatter := _median(misses(ellipse, points))) > MAX_SCATTER:
+        return PupilEdge(abs(step))
+    return PupilEdge(abs(step), ellipse, arc, scatter, min(abs(step) / usual * (RADII[1] - RADII[0]), 1))
+
+
+def _levels(image: np.ndarray, box: Box, pupil: Ellipse, places: np.ndarray) -> np.ndarray:
+    """The frame's grey at places around the pupil, which are given in the patch."""
+    origin, step = box.patch_axes
+    centre, radius = origin + step * complex(pupil.x, pupil.y), abs(step) * pupil.major / 2
+    reach = int(1.55 * radius) + 3
+    left = min(max(int(centre.real) - reach, 0), image.shape[1] - 1)
+    top = min(max(int(centre.imag) - reach, 0), image.shape[0] - 1)
+    grey = to_grey(image[top : top + 2 * reach + 2, left : left + 2 * reach + 2])
+    shrink = 1
+    while radius > MAX_RADIUS_PX * shrink and min(grey.shape) > 1:
+        grey, shrink = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * shrink
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), BLUR * abs(step) * pupil.minor / 2 / shrink)
+    corner = complex(left, top) + (shrink - 1) * (0.5 + 0.5j)
+    return _sampled(smooth, places * (step / shrink) + (origin - corner) / shrink, cv2.INTER_LINEAR)
+
+
+def _sampled(plane: np.ndarray, places: np.ndarray, method: int) -> np.ndarray:
+    pairs = places.astype(np.complex64).view(np.float32).reshape(*places.shape, 2)
+    return cv2.remap(plane, pairs, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
 def _median(values: np.ndarray) -> float:

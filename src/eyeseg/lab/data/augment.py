@@ -38,7 +38,7 @@ def frame_tightly(example: Example, box: Box, rng: random.Random, reach: float) 
 
     eyes = tuple(replace(eye, box=shifted(eye.box)) for eye in example.eyes)
     regions = None if example.regions is None else example.regions[window]
-    return replace(example, image=example.image[window], regions=regions, eyes=eyes), shifted(box)
+    return replace(example, image=example.image[window], regions=regions, eyes=eyes, whole_pupil=None), shifted(box)
 
 
 def as_infrared(image: np.ndarray, regions: np.ndarray, rng: random.Random) -> np.ndarray:
@@ -73,10 +73,11 @@ def is_grey(image: np.ndarray) -> bool:
 def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray:
     """A grey or RGB picture through a worse camera. `softest` is the most that its resolution is divided by."""
     size = image.shape[1::-1]
-    if rng.random() < 0.4:
-        knots = np.array([rng.uniform(90, 255) for _ in range(12)], np.uint8).reshape(3, 4)
-        light = cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC)
-        image = cv2.multiply(image, light if image.ndim == 2 else cv2.merge([light] * 3), scale=1 / 200)
+    if rng.random() < 0.45:
+        image = _unevenly_lit(image, rng)
+    if rng.random() < 0.12:  # a lens scatters its highlights
+        halo = cv2.blur(cv2.subtract(image, (rng.uniform(150, 230),) * 4), (rng.choice((5, 9, 15)),) * 2)
+        image = cv2.addWeighted(image, 1, halo, rng.uniform(0.5, 2), 0)
     if softest > 1.5 and rng.random() < 0.3:
         image = cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 0.5, 0.6 * softest))
     if softest > 1.5 and rng.random() < 0.08:
@@ -92,24 +93,43 @@ def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray
         noise = noise if noise.size == image.size else cv2.merge([noise] * 3)
         strength = log_uniform(rng, 0.02, 0.22) * (cv2.meanStdDev(image)[1].max() + 3) / 32
         image = cv2.addWeighted(image, 1, noise, strength, -128 * strength)
+    if softest > 1.5 and rng.random() < 0.08:  # cheap cameras smear their noise, then sharpen what is left
+        image = cv2.medianBlur(image, 3)
+    if rng.random() < 0.15:
+        amount = rng.uniform(0.3, 1.5)
+        image = cv2.addWeighted(image, 1 + amount, cv2.blur(image, (rng.choice((3, 5)),) * 2), -amount, 0)
     if rng.random() < 0.2:
         _, data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
         image = np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
     return cv2.resize(image, size)
 
 
+def _unevenly_lit(image: np.ndarray, rng: random.Random) -> np.ndarray:
+    """Mostly a slow fall-off, and at times shadows with an edge."""
+    rows, darkest = rng.choice((2, 3, 3, 5)), rng.uniform(40, 140)
+    knots = np.array([rng.uniform(darkest, 255) for _ in range(rows * (rows + 1))], np.uint8).reshape(rows, -1)
+    light = cv2.resize(knots, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    if rng.random() < 0.2:
+        step = 0.5 + 0.5 * np.tanh((LEVELS - rng.uniform(0.5, 0.8)) * log_uniform(rng, 6, 40))
+        light = cv2.LUT(light, (230 - rng.uniform(40, 140) * (1 - step)).astype(np.uint8))
+    return cv2.multiply(image, light if image.ndim == 2 else cv2.merge([light] * 3), scale=1 / 190)
+
+
 def _retone(image: np.ndarray, rng: random.Random) -> np.ndarray:
     """Exposure, gamma, haze and a colour cast, as one look-up table."""
     channels = 1 if image.ndim == 2 else 3
-    curve = np.minimum(LEVELS * log_uniform(rng, 0.8, 2.1 if rng.random() < 0.3 else 1.15), 1)
+    if channels == 3 and rng.random() < 0.25:  # without an infrared filter, the colours leak into one another
+        leak = np.eye(3) * rng.uniform(0.2, 1.5) + np.array([rng.uniform(0, 0.5) for _ in range(9)]).reshape(3, 3)
+        image = cv2.transform(image, leak / leak.sum(1, keepdims=True))
+    curve = np.minimum(LEVELS * log_uniform(rng, 0.8, 2.3 if rng.random() < 0.2 else 1.15), 1)
     curve = curve ** math.exp(rng.triangular(-0.8, 0.8))
-    contrast = log_uniform(rng, 0.15, 1) if rng.random() < 0.4 else 1.0
+    contrast = log_uniform(rng, 0.12, 1) if rng.random() < 0.4 else 1.0
     # Haze flattens everything. Dim light does too, but the glints stay white.
     curve = curve * contrast + (1 - contrast) * (rng.random() if rng.random() < 0.7 else LEVELS**30)
     curve = np.repeat(curve, channels, 1)
     if channels == 3 and rng.random() < 0.5:
         curve = curve ** np.array([log_uniform(rng, 0.8, 1.25) for _ in range(3)], np.float32)
-        curve *= np.array([rng.uniform(0.65, 1) for _ in range(3)], np.float32)
+        curve *= np.array([rng.triangular(0.45, 1, 1) for _ in range(3)], np.float32)
     return cv2.LUT(image, (curve * 255 + 0.5).astype(np.uint8)[None])
 
 

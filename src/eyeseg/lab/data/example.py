@@ -31,6 +31,7 @@ class Example:
     subject: str = ""
     record: Record | None = None
     reread: "Callable[[], Example | None] | None" = None
+    whole_pupil: np.ndarray | None = None  # of a render: 0 to 255, also under the lids
 
     def shelved(self, reread: "Callable[[], Example | None]") -> "Example":
         """The same with only the shape of its pixels, to save memory."""

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from eyeseg.errors import InputError
+from eyeseg.lab.data.drawings import as_classes
 from eyeseg.lab.data.layouts import REGIONS, Record
 from eyeseg.result import Ellipse
 
@@ -26,6 +27,8 @@ def read_array(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def read_classes(record: Record, shape: tuple[int, ...]) -> np.ndarray:
+    if record.drawing:
+        return as_classes(record.drawing, shape)
     path, classes = record.labels, read_array(record.labels, shape)
     if record.coloured:
         return _by_colour(path, classes)

@@ -1,4 +1,4 @@
-"""Lists a data set's pictures and labels, in the project's layout or that of OpenEDS 2019, OpenEDS 2020 or iBUG."""
+"""Lists a data set's pictures and labels, in the project's layout or that of a labelling tool, OpenEDS or iBUG."""
 
 import json
 import re
@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eyeseg.errors import InputError
+from eyeseg.lab.data import cvat, labelme
+from eyeseg.lab.data.drawings import REGIONS, Drawing, labelled_regions
 from eyeseg.lab.data.index import read_index
 
-REGIONS = ("opening", "iris", "pupil")
 SHAPES_FILE = "masks.npz"  # of a set that has masks without pictures
 
 
@@ -23,6 +24,7 @@ class Record:
     coloured: bool = False  # whether `labels` gives the classes as red, green and blue
     for_testing: bool = False  # whether the set's makers keep it back
     row: dict[str, str] = field(default_factory=dict)
+    drawing: Drawing | None = None  # takes the place of a mask
 
     @property
     def view(self) -> str:
@@ -50,6 +52,19 @@ def _own(folder: Path) -> list[Record]:
             if owners.setdefault(mask, row["image"]) != row["image"]:
                 raise InputError(mask, f"would be the mask of both {owners[mask]} and {row['image']}")
     return records
+
+
+def _drawn(folder: Path) -> list[Record]:
+    """These tools name no subjects, so each picture counts as one."""
+    drawings = labelme.read_labelme(folder)
+    if (folder / cvat.PATTERN).exists():
+        if drawings:
+            raise InputError(folder, "has labels from both CVAT and LabelMe. Keep only the ones that were corrected")
+        drawings = cvat.read_cvat(folder)
+    used = {outline.region for drawing in drawings for outline in drawing.outlines}
+    return [
+        Record(one.picture, one.picture.stem, one.source, labelled_regions(one, used), drawing=one) for one in drawings
+    ]
 
 
 def _openeds_2019(folder: Path) -> list[Record]:
@@ -99,6 +114,8 @@ def _pictures(folder: Path) -> list[Path]:
 
 READERS: dict[str, Callable[[Path], list[Record]]] = {  # by a pattern that only their layout has
     "index.csv": _own,
+    cvat.PATTERN: _drawn,
+    labelme.PATTERN: _drawn,
     "train/labels": _openeds_2019,
     "validation/labels": _openeds_2019,
     "S_*/label_*.npy": _openeds_2020,
@@ -111,16 +128,20 @@ def read_records(folder: Path) -> list[Record]:
     for pattern, reader in READERS.items():
         if any(folder.glob(pattern)):
             return reader(folder)
-    raise InputError(folder, "is no data set: it has no index.csv, and is not laid out as OpenEDS or iBUG")
+    raise InputError(
+        folder, "is no data set: it has no index.csv, and is not laid out as LabelMe, CVAT, OpenEDS or iBUG"
+    )
+
+
+def is_set(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in (*READERS, SHAPES_FILE))
 
 
 def find_sets(root: Path) -> list[Path]:
     """The folder itself if it is a data set, or else the data sets in it."""
-
-    def is_set(folder: Path) -> bool:
-        return any(any(folder.glob(pattern)) for pattern in (*READERS, SHAPES_FILE))
-
     root = root.resolve()
     if not (found := [root] if is_set(root) else sorted(filter(is_set, root.glob("[!.]*/")))):
-        raise InputError(root, "holds no data set: one needs an index.csv, or the layout of OpenEDS or iBUG")
+        raise InputError(
+            root, "holds no data set: one needs an index.csv, or the layout of LabelMe, CVAT, OpenEDS or iBUG"
+        )
     return found

@@ -12,6 +12,7 @@ from eyeseg.lab.data.clutter import cluttered
 from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.pool import RenderPool, render_chunk
 from eyeseg.lab.data.sets import DataSet
+from eyeseg.lab.data.tones import typology_angle
 
 MAX_TRIES = 2000  # to draw an example of a wanted kind
 Reader = Callable[[DataSet], list[Example]]
@@ -24,9 +25,11 @@ def _load(examples: list[Example]) -> list[Example]:
 
 
 def _rarity(example: Example) -> float:
-    """Few photos show a shut eye, and few mouse frames the whole head, so those are drawn more often."""
+    """Few photos show a shut eye or dark skin, and few mouse frames the whole head, so those are drawn more often."""
     if example.kind == "face":
-        return 4 if any(0 < eye.box_trust < 1 for eye in example.eyes) else 1
+        angle = typology_angle(example.image, example.eyes[0].box)
+        darkness = 1 if angle is None else float(np.interp(angle, (-40, 20), (2.5, 1)))
+        return darkness * (4 if any(0 < eye.box_trust < 1 for eye in example.eyes) else 1)
     return 2 if example.kind == "mouse" and example.eyes[0].box.width < 0.25 * example.image.shape[1] else 1
 
 

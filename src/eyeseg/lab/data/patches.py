@@ -9,9 +9,10 @@ import numpy as np
 
 from eyeseg.lab.data.augment import as_infrared, frame_tightly, is_grey, log_uniform, softest_for, through_camera
 from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.lashes import with_hanging_lashes
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.networks.segmenter import BLOCK_PX
-from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch
+from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch, patch_to_frame, resample
 
 Sample = dict[str, np.ndarray]
 BESIDE_THE_EYE = 0.12  # the share of patches from pictures of eyes that miss the eye on purpose
@@ -37,17 +38,33 @@ def _with_eye(example: Example, index: int, rng: random.Random) -> Sample:
     along, across, size, turn = (slack * rng.triangular(-limit, limit) for limit in (0.12, 0.12, 0.2, 0.3))
     if rng.random() < (0.3 if example.kind == "mouse" else 0.04):
         turn = rng.uniform(-math.pi, math.pi)
-    elif rng.random() < (0.06 if example.kind == "face" else 0.25):
+    elif rng.random() < (0.3 if example.kind == "mouse" else 0.15):
         turn += math.pi
     view = replace(box.moved(along, across, size, 1, 0), roll=box.roll + turn)
-    image, regions = cut_patch(example.image, view), cut_patch(example.regions, view)
-    offset, trust = np.array(view.offset_to(box)), eye.region_trust
+    to_source = patch_to_frame(view)
     if rng.random() < 0.5:
-        image, regions, offset = cv2.flip(image, 1), cv2.flip(regions, 1), offset * (-1, 1, 1, 1, -1)
+        to_source = _from_aside(box, rng) @ np.vstack([to_source, (0, 0, 1)])
+    image, regions = (
+        resample(plane, to_source, PATCH_WIDTH, PATCH_HEIGHT) for plane in (example.image, example.regions)
+    )
+    offset, trust = np.array(view.offset_to(box)), eye.region_trust
     if example.kind == "face" and trust[2] and rng.random() < 0.15:
         image, trust = as_infrared(image, regions, rng), (trust[0], trust[1], 1.0)
+    upright = example.kind in ("face", "human")  # as its box has it
+    if upright and rng.random() < 0.15:
+        image = with_hanging_lashes(image, regions[..., 0], -turn, box.width / view.patch_scale, rng)
+    if rng.random() < 0.5:
+        image, regions, offset = cv2.flip(image, 1), cv2.flip(regions, 1), offset * (-1, 1, 1, 1, -1)
     image = through_camera(image, rng, 0.85 if is_grey(image) else 0.12, softest_for(box))
-    return _sample(image, regions, trust, offset, eye.box_trust, present=True)
+    return _sample(image, regions, trust, offset, eye.box_trust, present=True, uprightness=upright * math.cos(turn))
+
+
+def _from_aside(box: Box, rng: random.Random) -> np.ndarray:
+    """A 2×3 map that stretches and shears the eye as another viewpoint would, and leaves its corners in place."""
+    cos, sin = math.cos(box.roll), math.sin(box.roll)
+    axes, middle = np.array([[cos, -sin], [sin, cos]]), np.array([box.x, box.y])
+    linear = axes @ [[1, rng.triangular(-0.35, 0.35)], [0, math.exp(rng.triangular(-0.35, 0.25, 0))]] @ axes.T
+    return np.column_stack([linear, middle - linear @ middle])
 
 
 def _without_eye(example: Example, rng: random.Random) -> Sample | None:
@@ -67,7 +84,7 @@ def _decoy(example: Example, rng: random.Random) -> Box:
     if not example.eyes:
         return _dark_spot(example.image, log_uniform(rng, 10, 150), rng)
     eye, choice = rng.choice(example.eyes).box, rng.random()
-    if choice < (0.7 if example.kind == "mouse" else 0.3):
+    if choice < (0.7 if example.kind in ("mouse", "any") else 0.3):
         return _dark_spot(example.image, eye.width * log_uniform(rng, 0.25, 1.5), rng)
     if example.kind != "face":
         along, across, size = rng.uniform(-0.7, 0.7), rng.triangular(-1, 0.8), rng.uniform(-1.8, -0.3)
@@ -98,6 +115,7 @@ def _sample(
     offset: np.ndarray,
     box_trust: float,
     present: bool,
+    uprightness: float = 0.0,
 ) -> Sample:
     rows, columns = PATCH_HEIGHT // BLOCK_PX, PATCH_WIDTH // BLOCK_PX
     blocks = regions.reshape(rows, BLOCK_PX, columns, BLOCK_PX, 3).transpose(0, 2, 4, 1, 3)
@@ -108,6 +126,7 @@ def _sample(
         "offset": offset.astype(np.float32),
         "box_trust": np.array(box_trust, np.float32),
         "present": np.array(present, np.float32),
+        "uprightness": np.array(uprightness, np.float32),  # -1 upside down, 0 unknown, 1 upright
     }
 
 

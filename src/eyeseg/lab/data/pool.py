@@ -39,11 +39,13 @@ def render_chunk(pool: RenderPool, index: int, device: str = "cpu") -> list[Exam
         eyes = eyes.set(glasses=pool.glasses)
     poses = in_motion(eyes, dice, pool.frames) if pool.frames else [eyes]
     clip = [render(pose, pool.height, pool.width, seed + 1) for pose in poses]
-    images, regions = ([to_bytes(getattr(drawn, name)) for drawn in clip] for name in ("images", "regions"))
-    pixels = (np.stack(frames, 1) if pool.frames else frames[0] for frames in (images, regions))
-    examples = []
-    for image, labels, corners, mouse in zip(*pixels, clip[0].corners.tolist(), eyes.mouse.flatten(), strict=True):
+    planes = ([to_bytes(getattr(drawn, name)) for drawn in clip] for name in ("images", "regions", "whole_pupil"))
+    pixels = (np.stack(frames, 1) if pool.frames else frames[0] for frames in planes)
+    examples, kinds = [], eyes.mouse.flatten()
+    for image, labels, pupil, corners, mouse in zip(*pixels, clip[0].corners.tolist(), kinds, strict=True):
         (x0, y0), (x1, y1) = corners
         box = Box((x0 + x1) / 2, (y0 + y1) / 2, math.dist(*corners), math.atan2(y1 - y0, x1 - x0))
-        examples.append(Example("mouse" if mouse else "human", image, labels, (EyeLabel(box),)))
+        examples.append(
+            Example("mouse" if mouse else "human", image, labels, (EyeLabel(box),), whole_pupil=pupil[..., 0])
+        )
     return examples

@@ -84,7 +84,7 @@ def _example(record: Record, data_set: DataSet) -> Example | None:
     image = to_rgb(next(read_pages(record.picture)))
     if data_set.kind == "scene":
         return Example("scene", image, subject=record.subject)
-    regions, trust = _labels(record, data_set, image.shape)
+    regions, trust = read_labels(record, data_set, image.shape)
     if data_set.mended:
         regions, trust = _mend(image, regions, trust, record)
     if trust == UNKNOWN:
@@ -102,7 +102,7 @@ def _example(record: Record, data_set: DataSet) -> Example | None:
     return Example(data_set.kind, image, regions, eyes, record.subject, record) if eyes else None
 
 
-def _labels(record: Record, data_set: DataSet, shape: tuple[int, ...]) -> tuple[np.ndarray, Trust]:
+def read_labels(record: Record, data_set: DataSet, shape: tuple[int, ...]) -> tuple[np.ndarray, Trust]:
     """People's labels where there are any, a model's for the other regions, and the trust in each."""
     regions, trust = np.zeros(shape, np.uint8), list(UNKNOWN)
     if record.model_labels:

@@ -17,7 +17,12 @@ from eyeseg.patch import Box, resample
 CELLS = TILE_PX // CELL_PX
 CELL_Y, CELL_X = np.mgrid[:CELLS, :CELLS] * CELL_PX + (CELL_PX - 1) / 2
 WIDEST_PX = 60
-NARROWEST_PX = {"face": 5.5, "human": 16, "mouse": 11}  # without a face around it, a smaller eye is only a spot
+NARROWEST_PX = {
+    "face": 5.5,
+    "human": 16,
+    "mouse": 11,
+    "any": 11,
+}  # without a face around it, a smaller eye is only a spot
 TOO_WIDE_PX = 80  # an eye this wide belongs to a coarser level, and its pupil must not pass for a mouse's eye
 
 
@@ -57,13 +62,15 @@ def _view(example: Example, box: Box, rng: random.Random) -> np.ndarray:
     if not zoomed and example.kind != "face" and rng.random() < 0.3:  # the whole picture, as a level shows it
         whole = max(example.image.shape) / rng.choice(LEVELS_PX[:3]) * rng.uniform(0.9, 1.1)
         scale = whole if NARROWEST_PX[example.kind] < box.width / whole < WIDEST_PX else scale
-    any_way_up = rng.random() < (0.15 if example.kind == "face" else 0.4)
+    any_way_up = rng.random() < (0.4 if example.kind == "face" else 0.55)
     angle = rng.uniform(-math.pi, math.pi) if any_way_up else rng.triangular(-0.5, 0.5)
     mirror = rng.choice((-1, 1))
     cos, sin = scale * math.cos(angle), scale * math.sin(angle)
     linear = np.array([[mirror * cos, -sin], [mirror * sin, cos]])
     height, width = example.image.shape[:2]
-    if rng.random() < (0.35 if example.kind == "mouse" else 0.2):  # anywhere in the picture: a mouth, a nose, an ear
+    if rng.random() < (
+        0.35 if example.kind in ("mouse", "any") else 0.2
+    ):  # anywhere in the picture: a mouth, a nose, an ear
         x, y = rng.uniform(0, width), rng.uniform(0, height)
     else:
         x, y = box.x, box.y
@@ -119,7 +126,7 @@ def _targets(example: Example, boxes: list[Box | None], mirrored: bool = False) 
         eye = example.eyes[index]
         if not eye.box_trust or distance.min() > 0.72 * CELL_PX:
             continue
-        partner = boxes[1 - index] if len(boxes) == 2 else None
+        partner = boxes[1 - index] if len(boxes) == 2 and eye.left is not None else None
         in_face = partner is not None
         gap = ((partner.x - box.x) / box.width, (partner.y - box.y) / box.width) if partner else (0, 0)
         cells = np.argwhere(distance <= max(0.22 * box.width, distance.min() + 1))

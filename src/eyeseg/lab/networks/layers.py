@@ -39,6 +39,20 @@ class Up(nn.Module):
         return self.merge(F.interpolate(self.narrow(coarse), scale_factor=2.0) + fine)
 
 
+def through_unet(
+    x: Tensor, down: nn.ModuleList, up: nn.ModuleList, hints: dict[int, Tensor] | None = None
+) -> tuple[Tensor, Tensor]:
+    """The finest and the coarsest features. `hints` are added to the outputs of the `down` stages that they name."""
+    skips = []
+    for number, stage in enumerate(down):
+        x = stage(x) + hints[number] if hints and number in hints else stage(x)
+        skips.append(x)
+    coarsest = skips.pop()
+    for stage in up:
+        x = stage(x, skips.pop())
+    return x, coarsest
+
+
 def standardise_padded(images: Tensor) -> Tensor:
     """As `standardise`, but the black padding around a frame is left out of the means, and stays 0."""
     planes = images.permute(0, 3, 1, 2).float()

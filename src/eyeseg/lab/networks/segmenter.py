@@ -1,18 +1,20 @@
 """The segmenter: a small U-net on one eye's patch."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import Residual, Up, conv, standardise
+from eyeseg.lab.networks.layers import Residual, Up, conv, standardise, through_unet
 from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH
 
 BLOCK_PX = 4
 
 
 class Segmenter(nn.Module):
-    """Returns logits of the nested opening, iris and pupil, and six numbers about the whole patch.
+    """Returns logits of the nested opening, iris and pupil, and seven numbers about the whole patch.
 
-    They are the logit that it shows an eye, and that eye's box as `Box.offset_to` gives it.
+    They are the logit that it shows an eye, that eye's box as `Box.offset_to` gives it, and the logit that the eye
+    is upside down.
     In training the logits stay in blocks, as `pixel_unshuffle` packs them, since the loss is far faster on those.
     """
 
@@ -31,14 +33,14 @@ class Segmenter(nn.Module):
         cells = (PATCH_HEIGHT // 32) * (PATCH_WIDTH // 32)
         self.summary = nn.Sequential(conv(80, 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
         self.eye = nn.Linear(64, 6)
+        self.upside_down = nn.Linear(64, 1)
+
+    def hints(self, images: Tensor) -> dict[int, Tensor]:
+        return {}
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        x, skips = standardise(images), []
-        for stage in self.down:
-            x = stage(x)
-            skips.append(x)
-        eye = self.eye(self.summary(skips.pop()))
-        for stage in self.up:
-            x = stage(x, skips.pop())
-        blocks = self.regions(x)
+        finest, coarsest = through_unet(standardise(images), self.down, self.up, self.hints(images))
+        summary = self.summary(coarsest)
+        eye = torch.cat([self.eye(summary), self.upside_down(summary)], 1)
+        blocks = self.regions(finest)
         return blocks if self.training else F.pixel_shuffle(blocks, BLOCK_PX), eye

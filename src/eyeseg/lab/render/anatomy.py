@@ -16,10 +16,11 @@ from eyeseg.lab.render.dice import Dice
 class Anatomy:
     """A batch of eyes. Every field has the shape (n, 1, 1, 1)."""
 
-    mouse: Tensor  # 0 or 1, as are the next three
+    mouse: Tensor  # 0 or 1, as are the next four
     infrared: Tensor
     glasses: Tensor
     hair: Tensor  # whiskers on a mouse
+    lit_pupil: Tensor  # brighter than the iris, as under on-axis light or a two-photon laser
     x_px: Tensor  # from the picture's centre
     y_px: Tensor
     width_px: Tensor
@@ -31,8 +32,11 @@ class Anatomy:
     lower_skew: Tensor
     upper_power: Tensor  # under 1 for round corners, over 1 for pointed ones
     lower_power: Tensor
+    upper_wave: Tensor  # how far the margins stray from a plain arch
+    lower_wave: Tensor
     notch: Tensor  # how much the opening narrows at the caruncle
     closure: Tensor  # 0 open, 1 shut
+    squint: Tensor  # the share of the opening that the cheek pushes the lower lid over
     gaze_u: Tensor  # sines of the eyeball's turn in the head
     gaze_v: Tensor
     view_u: Tensor  # sines of the camera's angle off the axis
@@ -65,8 +69,9 @@ def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_
     return Anatomy(
         mouse=mouse,
         infrared=torch.maximum(dice.chance(infrared_share), mouse * dice.chance(0.95)),
-        glasses=dice.chance(0.14) * (1 - mouse),
+        glasses=dice.chance(0.2) * (1 - mouse),
         hair=dice.chance(0.12 + 0.3 * mouse),
+        lit_pupil=dice.chance(0.08 + 0.3 * mouse),
         x_px=dice.bell(1),
         y_px=dice.bell(1),
         width_px=width_px * dice.uniform(0.92, 1.08),
@@ -76,16 +81,19 @@ def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_
         lower=species((0.08, 0.2), (0.26, 0.44)) * grow,
         upper_skew=dice.bell(0.3) + 0.2 * view_u,
         lower_skew=dice.bell(0.3) + 0.2 * view_u,
-        upper_power=species((0.65, 1.15), (0.5, 0.9)),
-        lower_power=species((0.65, 1.3), (0.5, 0.9)),
+        upper_power=species((0.55, 1.15), (0.5, 0.9)),
+        lower_power=species((0.55, 1.3), (0.5, 0.9)),
+        upper_wave=dice.bell(0.12),
+        lower_wave=dice.bell(0.2),
         notch=dice.uniform(0, 0.5) * dice.chance(0.6),
         closure=closure,
+        squint=dice.chance(0.25) * dice.uniform(0.1, 0.5) * (1 - mouse) * (1 - closure),
         gaze_u=dice.bell(0.8) * (1 - 0.55 * mouse),
         gaze_v=dice.bell(0.42),
         view_u=view_u,
         view_v=view_v,
-        iris_radius=species((0.185, 0.245), (0.44, 0.6)) * grow,
-        pupil_ratio=torch.lerp(dice.uniform(0.17, 0.68), dice.log_uniform(0.08, 0.72), mouse),
+        iris_radius=species((0.165, 0.25), (0.44, 0.6)) * grow,
+        pupil_ratio=torch.lerp(dice.uniform(0.16, 0.72), dice.log_uniform(0.08, 0.72), mouse),
         pupil_u=dice.bell(0.08) * (1 + 1.5 * mouse),
         pupil_v=dice.bell(0.08) * (1 + 1.5 * mouse),
         pupil_aspect=1 - dice.bell(0.1).abs() * (1 + 1.5 * mouse),
@@ -117,7 +125,7 @@ def turn(x: Tensor, y: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
 def discs(eye: Anatomy) -> tuple[Disc, Disc]:
     """The limbus and the pupil: circles on a turned ball, seen from afar."""
     normal_u, normal_v = eye.gaze_u + eye.view_u, eye.gaze_v + eye.view_v
-    sine = torch.hypot(normal_u, normal_v).clamp(max=0.87)
+    sine = torch.hypot(normal_u, normal_v).clamp(max=0.92)
     aspect = (1 - sine**2).sqrt()
     angle = torch.atan2(normal_v, normal_u) + math.pi / 2
     u = 0.4 * eye.gaze_u + 0.16 * eye.view_u
@@ -140,12 +148,13 @@ def lids(eye: Anatomy, u: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     bulge = 1 - t * t
     narrowing = 1 - eye.notch * (1 - ((t * eye.nasal - 0.8) / 0.3) ** 2).clamp(min=0) ** 2
 
-    def arch(skew: Tensor, power: Tensor) -> Tensor:
-        height = 1 - (t + skew * bulge) ** 2
+    def arch(skew: Tensor, power: Tensor, wave: Tensor) -> Tensor:
+        height = (1 - (t + skew * bulge) ** 2) * (1 + wave * (4 * t + 40 * skew).sin())
         return height * (height.abs() + 0.02).log().mul(power - 1).exp() * narrowing
 
     sag = 0.24 * eye.view_v * bulge
-    top = sag - eye.upper * arch(eye.upper_skew, eye.upper_power)
-    bottom = sag + eye.lower * arch(eye.lower_skew, eye.lower_power)
+    top = sag - eye.upper * arch(eye.upper_skew, eye.upper_power, eye.upper_wave)
+    bottom = sag + eye.lower * arch(eye.lower_skew, eye.lower_power, eye.lower_wave)
+    bottom = torch.lerp(bottom, top, eye.squint)
     seam = torch.lerp(bottom, top, 0.13 + 0.3 * eye.mouse)
     return torch.lerp(top, seam, eye.closure), torch.lerp(bottom, seam, eye.closure), top

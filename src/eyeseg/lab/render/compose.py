@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from eyeseg.lab.render.anatomy import Anatomy, Disc, lids, turn
-from eyeseg.lab.render.canvas import Canvas, ramp
+from eyeseg.lab.render.canvas import Canvas, bump, ramp
 from eyeseg.lab.render.dice import Dice
 from eyeseg.lab.render.eyeball import paint_eyeball, paint_glints
 from eyeseg.lab.render.occluders import lashes, paint_glasses, strands
@@ -20,6 +20,7 @@ class Renders:
 
     images: Tensor  # (n, 3, h, w), 0 to 1
     regions: Tensor  # (n, 3, h, w): each pixel's share in the opening, the visible iris with its pupil, and the pupil
+    whole_pupil: Tensor  # (n, 1, h, w), also under the lids
     iris: Tensor  # (n, 5): x, y, major, minor and angle of the whole ellipse
     pupil: Tensor
     corners: Tensor  # (n, 2, 2)
@@ -29,7 +30,7 @@ class Renders:
 
 
 def to_bytes(planes: Tensor) -> np.ndarray:
-    """Images or regions as an (n, h, w, 3) array of 8 bits."""
+    """Images or regions as an (n, h, w, channels) array of 8 bits."""
     return (planes * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
@@ -42,7 +43,10 @@ def render(eyes: Anatomy, height: int, width: int, seed: int) -> Renders:
     hair = tone * dice.log_uniform(0.05, 0.55)
     glints, glint_centres = paint_glints(canvas, dice)
     ball = paint_eyeball(canvas, dice, tone) + glints
-    picture = torch.lerp(paint_surround(canvas, dice, tone, hair), ball, canvas.opening)
+    # Tears and translucent tissue blur the line between lid and ball.
+    wet_edge = ramp(-canvas.outside, dice.uniform(0.01, 0.05)) * (eyes.closure < 0.9)
+    opening = torch.lerp(canvas.opening, wet_edge, dice.chance(0.5) * dice.uniform(0.5, 1))
+    picture = torch.lerp(paint_surround(canvas, dice, tone, hair), ball, opening)
     picture = torch.lerp(picture, hair * dice.uniform(0.4, 1), lashes(canvas, dice))
     picture = torch.lerp(picture, hair + eyes.mouse * dice.uniform(0, 1), strands(canvas, dice))
     picture = paint_glasses(canvas, dice, picture) * _light(canvas, dice)
@@ -65,6 +69,7 @@ def render(eyes: Anatomy, height: int, width: int, seed: int) -> Renders:
     return Renders(
         images=picture.clamp(0, 1),
         regions=torch.cat([canvas.opening, iris, torch.minimum(iris, canvas.whole_pupil)], 1),
+        whole_pupil=canvas.whole_pupil,
         iris=ellipse(canvas.iris),
         pupil=ellipse(canvas.pupil),
         corners=pixels(chord[:, ::200], torch.zeros_like(eyes.roll)),
@@ -79,7 +84,10 @@ def _light(canvas: Canvas, dice: Dice) -> Tensor:
     scale = dice.uniform(0.6, 2)
     uneven = dice.noise(u * scale, v * scale)
     light = (dice.uniform(0, 0.35) * uneven + dice.bell(0.6) * u.tanh() + dice.bell(0.6) * v.tanh()).exp()
+    # The ball and its lids bulge out of the socket, so one side faces the lamp.
+    bulge = bump(torch.hypot(u, 1.1 * (v + 0.03)), dice.uniform(0.3, 0.45))
+    light = light * (bulge * (dice.bell(3) * u + dice.bell(3) * v)).exp()
     # The edge of the head, or of a shadow cast by the nose or the rig.
     across, _ = turn(u, v, dice.uniform(-3.15, 3.15))
     edge = ramp(across + 0.2 * uneven - dice.uniform(0.2, 1.5), dice.log_uniform(0.04, 0.8))
-    return light * (1 - edge * dice.chance(0.4) * dice.uniform(0.2, 0.85))
+    return 0.88 * light * (1 - edge * dice.chance(0.4) * dice.uniform(0.2, 0.85))

@@ -15,9 +15,9 @@ MAX_GLINTS = 6
 
 def paint_eyeball(canvas: Canvas, dice: Dice, skin: Tensor) -> Tensor:
     eye = canvas.eye
-    white_nir = skin[:, :1] * dice.uniform(0.75, 1.4)
+    white_nir = skin[:, :1] * dice.uniform(0.5, 1.35)
     white = canvas.tint(
-        dice.colour((0.85, 0.72, 0.62), (0.88, 0.82, 0.8), (0.8, 0.84, 0.92)) * dice.uniform(0.6, 1.1), white_nir
+        dice.colour((0.85, 0.72, 0.62), (0.88, 0.82, 0.8), (0.8, 0.84, 0.92)) * dice.uniform(0.4, 1.1), white_nir
     )
     mouse_iris = dice.log_uniform(0.07, 0.6)
     white = torch.lerp(white, mouse_iris * dice.uniform(0.5, 1.8), eye.mouse)
@@ -25,12 +25,18 @@ def paint_eyeball(canvas: Canvas, dice: Dice, skin: Tensor) -> Tensor:
         dice.colour(*IRIS_COLOURS) * dice.uniform(0.9, 1.1, 3), torch.minimum(white_nir, skin) * dice.uniform(0.25, 0.9)
     )
     iris = torch.lerp(iris, mouse_iris, eye.mouse)
-    limbus = ramp(1 - canvas.iris_rho, dice.log_uniform(0.04, 0.22) * (1 + 0.4 * eye.infrared))
+    limbus = ramp(1 - canvas.iris_rho, dice.log_uniform(0.04, 0.26) * (1 + 0.6 * eye.infrared))
     ball = torch.lerp(_sclera(canvas, dice, white, skin), iris * _iris_pattern(canvas, dice), limbus)
     ball = torch.lerp(ball, _pupil(canvas, dice, iris), canvas.whole_pupil)
-    lid_shadow = dice.uniform(0, 0.7) * bump(canvas.above, dice.uniform(0.02, 0.1))
-    ball = ball * ((1 - lid_shadow) * (1 - dice.uniform(0, 0.4) * bump(canvas.below, 0.015)))
+    ball = ball * _shade(canvas, dice)
     return ball + _room_reflection(canvas, dice) * limbus * canvas.tint(dice.uniform(0.7, 1.1, 3), dice.uniform())
+
+
+def _shade(canvas: Canvas, dice: Dice) -> Tensor:
+    """The lids' shadows, and the crevice where they meet the ball."""
+    upper = dice.uniform(0, 0.75) * bump(canvas.above, dice.log_uniform(0.02, 0.18))
+    lower = dice.uniform(0, 0.45) * bump(canvas.below, dice.log_uniform(0.008, 0.05))
+    return (1 - upper) * (1 - lower) * (1 - dice.uniform().square() * 0.5 * bump(canvas.outside, 0.06))
 
 
 def _sclera(canvas: Canvas, dice: Dice, white: Tensor, skin: Tensor) -> Tensor:
@@ -60,19 +66,25 @@ def _iris_pattern(canvas: Canvas, dice: Dice) -> Tensor:
 
 
 def _pupil(canvas: Canvas, dice: Dice, iris: Tensor) -> Tensor:
-    """Dark, or bright as under on-axis light and two-photon lasers."""
+    """In visible light, a lit pupil has the red of the retina."""
     eye = canvas.eye
     level = iris.mean(1, keepdim=True)
-    dark = level * (0.04 + dice.uniform().square() * 0.7)
-    bright = level * dice.uniform(1.35, 2.2) + dice.uniform().square() * 0.5
-    lit = dice.chance(eye.infrared * (0.07 + 0.3 * eye.mouse))
-    return torch.lerp(dark, bright, lit) * (1 + dice.bell(0.2) * canvas.iris_x)
+    dark = level * (0.04 + dice.uniform().square() * 0.8)
+    bright = level * dice.uniform(1.35, 2.2) + dice.uniform().square() * (0.12 + 0.38 * eye.infrared)
+    bright = bright * canvas.tint(
+        dice.colour((1.3, 0.5, 0.4), (1.1, 0.9, 0.9), (0.9, 0.9, 1.2)), torch.ones_like(level)
+    )
+    lit = eye.lit_pupil
+    glow = 1 + dice.bell(0.25) * canvas.iris_x - lit * dice.uniform(0, 0.25) * canvas.pupil_rho.clamp(max=1).square()
+    return torch.lerp(dark, bright, lit) * glow
 
 
 def _room_reflection(canvas: Canvas, dice: Dice) -> Tensor:
     scale = dice.uniform(1, 3.5)
-    window = ramp(dice.noise(canvas.iris_x * scale, canvas.iris_y * scale) - dice.uniform(0.1, 0.7), 0.4)
-    return window * dice.uniform().square() * 0.4 * dice.chance(0.55 - 0.4 * canvas.eye.infrared)
+    scene = dice.noise(canvas.iris_x * scale, canvas.iris_y * scale)
+    detail = 1 + dice.uniform() * dice.noise(canvas.iris_x * 9, canvas.iris_y * dice.uniform(2, 9))
+    window = ramp(scene - dice.uniform(0, 0.7), dice.log_uniform(0.15, 1.2)) * detail
+    return window * dice.log_uniform(0.01, 0.4) * dice.chance(0.75 - 0.55 * canvas.eye.infrared)
 
 
 def paint_glints(canvas: Canvas, dice: Dice) -> tuple[Tensor, Tensor]:
@@ -80,7 +92,7 @@ def paint_glints(canvas: Canvas, dice: Dice) -> tuple[Tensor, Tensor]:
     iris, light, centres = canvas.iris, torch.zeros_like(canvas.u), []
     size, spread = dice.log_uniform(0.006, 0.032) * (1 + canvas.eye.mouse), dice.uniform(0.5, 1.3)
     count = torch.where(dice.chance(0.7) > 0, dice.uniform(0.75, 3), dice.uniform(0, MAX_GLINTS + 1))
-    halo = dice.uniform(0, 0.25)
+    halo = dice.uniform(0, 0.6).square()
     for index in range(MAX_GLINTS):
         reach = spread * iris.radius * (1 - 0.4 * canvas.eye.mouse)
         u, v = iris.u + dice.bell(1) * reach, iris.v + dice.bell(1) * reach

@@ -16,6 +16,7 @@ def open_eyes(count: int, seed: int, width_px: float, mouse: bool = False, infra
         glasses=0,
         hair=0,
         closure=0,
+        squint=0,
         roll=dice.bell(0.2),
         gaze_u=dice.bell(0.3),
         gaze_v=dice.bell(0.08),

@@ -7,7 +7,9 @@ from eyeseg.lab.render.anatomy import turn
 from eyeseg.lab.render.canvas import Canvas, bump, ramp
 from eyeseg.lab.render.dice import Dice
 
-SKIN_COLOURS = ((0.93, 0.76, 0.68), (0.85, 0.62, 0.52), (0.72, 0.5, 0.36), (0.48, 0.3, 0.21), (0.24, 0.15, 0.11))
+SKIN_COLOURS = (
+    (0.93, 0.76, 0.68), (0.85, 0.62, 0.52), (0.72, 0.5, 0.36), (0.48, 0.3, 0.21), (0.28, 0.17, 0.12), (0.15, 0.1, 0.08),
+)  # fmt: skip
 
 
 def skin_tone(canvas: Canvas, dice: Dice) -> Tensor:
@@ -33,9 +35,10 @@ def _relief(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
     crease = canvas.above_open - dice.uniform(0.03, 0.2) - dice.bell(0.1) * u + 0.012 * blotches
     depth = dice.uniform(0, 0.6) * dice.chance(0.8) * (1 - 0.75 * canvas.eye.closure)
     folds = depth * (bump(crease, dice.log_uniform(0.005, 0.03)) + 0.4 * bump(crease, 0.06))
-    folds = folds + dice.uniform(0, 0.25) * bump(canvas.below - dice.uniform(0.08, 0.3), dice.log_uniform(0.01, 0.07))
+    bag = bump(canvas.below - dice.uniform(0.08, 0.3), dice.log_uniform(0.01, 0.07))
+    folds = folds + dice.uniform(0, 0.25) * (1 + 3 * canvas.eye.squint) * bag
     contour = v - 0.6 * canvas.above_open.clamp(-0.2, 0.2) - v.clamp(-0.5, 0.5) * u * u
-    wrinkles = bump(dice.noise(u * 2.5, contour * 18), 0.12) * dice.uniform().square() * 0.22
+    wrinkles = bump(dice.noise(u * 2.5, contour * 18), 0.12) * dice.uniform() ** 3 * 0.22
     socket = dice.uniform(-0.12, 0.5) * bump(torch.hypot(0.7 * u, v + 0.08), dice.uniform(0.25, 0.5))
     inner = torch.hypot(u * canvas.eye.nasal - dice.uniform(0.5, 0.75), 0.6 * (v + 0.1))
     socket = socket + dice.uniform(0, 0.4) * bump(inner, dice.uniform(0.1, 0.25))
@@ -43,14 +46,16 @@ def _relief(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
 
 
 def _margins(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
-    """The dark line of the upper lashes' roots, and the wet rim of the lower lid."""
-    span = ramp(-canvas.beyond_corner + dice.uniform(-0.02, 0.07), 0.1)
-    taper = 1 + 0.35 * blotches - 0.7 * (canvas.u * canvas.eye.nasal).clamp(-0.6, 0.6)
-    roots = bump(canvas.above - dice.uniform(0, 0.02), dice.log_uniform(0.007, 0.035) * taper)
-    rim = dice.uniform(0.012, 0.045)
-    wet = dice.uniform(-0.15, 0.3) * bump(canvas.below - rim / 2, rim / 2) * (1 - canvas.eye.closure)
-    liner = dice.uniform().square() * 0.7 * bump(canvas.below - rim * 1.4, dice.uniform(0.008, 0.025) * taper)
-    darkness = torch.maximum(dice.uniform(0.1, 0.92) * (1 - 0.3 * canvas.eye.infrared), 0.4 * canvas.eye.closure)
+    """The dark line of the upper lashes' roots, and the wet rims between the lashes and the ball."""
+    eye = canvas.eye
+    span = ramp(-canvas.beyond_corner + dice.uniform(-0.06, 0.07), dice.uniform(0.08, 0.3))
+    taper = 1 + 0.35 * blotches - 0.7 * (canvas.u * eye.nasal).clamp(-0.6, 0.6)
+    upper_rim = dice.uniform(0, 0.02) + dice.chance(0.25) * dice.uniform(0, 0.04) * (1 - eye.closure)
+    roots = bump(canvas.above - upper_rim, dice.log_uniform(0.007, 0.05) * taper)
+    rim = dice.uniform(0.012, 0.07) * (1 - 2 * canvas.u.square()).clamp(min=0.3)
+    wet = dice.uniform(-0.2, 0.5) * bump(canvas.below - rim / 2, rim / 2) * (1 - eye.closure)
+    liner = dice.uniform().square() * 0.7 * bump(canvas.below - rim * 1.4, dice.uniform(0.008, 0.035) * taper)
+    darkness = torch.maximum(dice.uniform(0, 0.92) * (1 - 0.3 * eye.infrared), 0.4 * eye.closure)
     return (1 - span * roots * darkness) * (1 + span * (wet - liner))
 
 

@@ -1,0 +1,65 @@
+"""Fits the weights of `measure/confidence.py` to a model, on renders. Needs the train extra."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterable
+from unittest.mock import patch
+
+import numpy as np
+from confidence import GRADES, Filmed, filmed_eyes, opening_is_right, pupil_is
+from scipy.optimize import minimize
+
+import eyeseg
+from eyeseg.measure import confidence, pupil
+from eyeseg.measure.ellipse import mapped
+
+FIRST_SEED = 4 * 10**6
+RIDGE = 0.02
+
+
+def evidence(eyes: Iterable[Filmed], model: str) -> dict[str, np.ndarray]:
+    """By the weights' name, rows of the clues and whether the outline was right."""
+    rows = defaultdict(list)
+    for image, opening, truth in eyes:
+        with (
+            patch.object(confidence, "logistic", wraps=confidence.logistic) as asked,
+            patch.object(pupil, "Pupil", wraps=pupil.Pupil) as made,
+        ):
+            result = eyeseg.segment(image, model=model)
+        if len(result.eyes) == 1:
+            discs = (call.args[0] for call in made.call_args_list for _ in GRADES)
+            for name, clues in (call.args for call in asked.call_args_list):
+                if name == "opening":
+                    right = opening_is_right(result.mask > 0, opening)
+                else:
+                    ellipse = mapped(next(discs).ellipse, *result.eyes[0].regions.box.patch_axes)
+                    right = pupil_is(name.split()[1], ellipse, truth)
+                rows[name].append((1, *clues, right))
+    return {name: np.array(values, float) for name, values in rows.items()}
+
+
+def fitted(rows: np.ndarray) -> tuple[float, ...]:
+    clues, signs = rows[:, :-1], 2 * rows[:, -1] - 1
+
+    def cost(weights: np.ndarray) -> float:
+        return np.logaddexp(0, -signs * (clues @ weights)).sum() + RIDGE * weights[1:] @ weights[1:]
+
+    return tuple(minimize(cost, np.zeros(clues.shape[1])).x.round(2).tolist())
+
+
+def calibrate(eyes: list[Filmed], model: str) -> None:
+    for _ in range(2):  # the segmenter's weights decide which pupils the refiner meets
+        confidence.WEIGHTS |= {name: fitted(rows) for name, rows in evidence(eyes, model).items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--batches", type=int, default=600, help="of 8 eyes")
+    parser.add_argument("--model", default="default")
+    args = parser.parse_args()
+    calibrate(list(filmed_eyes(FIRST_SEED, args.batches)), args.model)
+    print(confidence.WEIGHTS)
+
+
+if __name__ == "__main__":
+    main()

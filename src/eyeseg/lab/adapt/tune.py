@@ -1,0 +1,87 @@
+"""Fine-tunes a model on corrected frames, and scores it before and after on frames that it holds back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from eyeseg.api import segment
+from eyeseg.errors import InputError
+from eyeseg.lab.adapt.examples import OWN, as_drawn, completed
+from eyeseg.lab.adapt.pick import PRELABELS_FILE, labels_digest
+from eyeseg.lab.choices import started_from
+from eyeseg.lab.data.boxes import Trust
+from eyeseg.lab.data.corpus import SEEN_FILE, fingerprint, read_seen
+from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.labels import as_regions
+from eyeseg.lab.data.layouts import REGIONS, read_records
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.evaluation.scores import IOUS, overlaps
+from eyeseg.lab.export import export
+from eyeseg.lab.recipes import LOCATOR, REFINER, SEGMENTER, Recipe
+from eyeseg.lab.staging import staged
+from eyeseg.lab.train import new_network, train
+from eyeseg.lab.workshop import Steps, checkpoint_of, load_weights
+from eyeseg.model import DEFAULT_FILES, load_model, model_folder, network_files
+
+STEPS, BATCH, RATE = 500, 32, 6e-4
+RENDER_SHARE = 0.8  # beside 1 for the user's frames. Renders keep the blinks and gazes that twenty frames lack.
+HELD_BACK_EVERY = 4
+MIN_FRAMES = HELD_BACK_EVERY
+
+
+@dataclass(frozen=True)
+class Report:
+    trained_on: int
+    held_back: int
+    before: dict[str, float]  # mean IoU in percent, by region
+    after: dict[str, float]
+
+
+def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, int, Steps], None]) -> Report:
+    files = DEFAULT_FILES | network_files(start)
+    if "outliner" in files:
+        raise InputError(start, "is one of the papers' networks. Fine-tune that with: eyeseg train --start")
+    training, held_back = _split(frames)
+    with staged(out) as folder:
+        examples = completed(training, load_model(start))
+        for base in (LOCATOR, SEGMENTER, REFINER):
+            recipe = started_from(_gently(base, steps), files[base.role].parent)
+            network, mix = new_network(recipe), Mix(lambda _: examples, recipe.data_sets, recipe.renders)
+            load_weights(network, files[base.role].with_suffix(".safetensors"))
+            watch(recipe.name, recipe.steps, train(recipe, network, mix, checkpoint := checkpoint_of(recipe, folder)))
+            export(recipe, network, mix, folder)
+            checkpoint.unlink()
+        seen = {fingerprint(example.record.picture) for example, _ in training if example.record}
+        (folder / SEEN_FILE).write_text(
+            "".join(f"{one}\n" for one in sorted(seen.union(read_seen(model_folder(start)))))
+        )
+    return Report(len(training), len(held_back), mean_ious(held_back, start), mean_ious(held_back, out))
+
+
+def mean_ious(drawn: list[tuple[Example, Trust]], model: str | Path) -> dict[str, float]:
+    """Of `eyeseg.segment`'s masks, for the regions that are drawn. An eye that is not found scores 0."""
+    rows = []
+    for example, trust in drawn:
+        assert example.regions is not None
+        found, truth = as_regions(segment(example.image, model=model).mask), example.regions
+        rows.append(overlaps(found.transpose(2, 0, 1) > 127, truth.transpose(2, 0, 1) > 127, trust))
+    columns = dict(zip(IOUS, np.array(rows).T, strict=True))
+    return {name: float(np.nanmean(columns[name])) for name in REGIONS if np.isfinite(columns[name]).any()}
+
+
+def _split(frames: Path) -> tuple[list[tuple[Example, Trust]], list[tuple[Example, Trust]]]:
+    if (prelabels := frames / PRELABELS_FILE).exists() and prelabels.read_text() == labels_digest(frames):
+        raise InputError(frames, "still has the model's own labels, which teach it nothing. Correct them, and save")
+    drawn = [as_drawn(record) for record in read_records(frames) if record.regions]
+    shown = [n for n, (example, _) in enumerate(drawn) if example.regions is not None and example.regions.any()]
+    if len(shown) < MIN_FRAMES:
+        raise InputError(frames, f"needs at least {MIN_FRAMES} frames with an outline, but has {len(shown)}")
+    held = shown[HELD_BACK_EVERY // 2 :: HELD_BACK_EVERY]
+    return [one for n, one in enumerate(drawn) if n not in held], [drawn[n] for n in held]
+
+
+def _gently(recipe: Recipe, steps: int) -> Recipe:
+    renders = replace(recipe.renders, share=RENDER_SHARE, chunks=160, steps_per_chunk=12)
+    return replace(recipe, data_sets=(OWN,), late_data_sets=(), renders=renders, steps=steps, batch=BATCH, rate=RATE)

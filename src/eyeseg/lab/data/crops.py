@@ -1,0 +1,62 @@
+"""Training samples for the refiner: crops that are placed as roughly as the segmenter's iris places them."""
+
+import math
+import random
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from eyeseg.lab.data.augment import is_grey, softest_for, through_camera
+from eyeseg.lab.data.example import Example, EyeLabel
+from eyeseg.lab.data.lashes import with_hanging_lashes
+from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.data.patches import Sample
+from eyeseg.patch import Box, cut_patch, resample
+from eyeseg.refiner import CROP_PX, CROP_SPAN, crop_to_frame, iris_box
+
+MIN_VISIBLE = 0.15  # of a pupil that is to be drawn at all
+MIN_IRIS_PX = 25  # in a patch
+PUPILLESS_SHARE = 0.4  # of the eyes that show no pupil, since the refiner seldom meets those
+
+
+def crop_sample(mix: Mix, rng: random.Random) -> Sample:
+    while True:
+        example = mix.draw(rng)
+        eye = rng.choice(example.eyes)
+        if eye.box_trust and eye.region_trust[2]:
+            sample = _sample(example, eye, rng)
+            if sample["pupil"].any() or rng.random() < PUPILLESS_SHARE:
+                return sample
+
+
+def _sample(example: Example, eye: EyeLabel, rng: random.Random) -> Sample:
+    assert example.regions is not None
+    slack = 2.5 if rng.random() < 0.2 else 1.0
+    along, across, size, turn = (slack * rng.triangular(-limit, limit) for limit in (0.08, 0.08, 0.15, 0.25))
+    if rng.random() < (0.5 if example.kind == "mouse" else 0.12):
+        turn = rng.uniform(-math.pi, math.pi)
+    iris = _iris(example, eye.box.within(example.image.shape), rng)
+    box = replace(iris.moved(along, across, size, 1, 0), roll=iris.roll + turn)
+    to_source = crop_to_frame(box)
+    image, regions = (resample(plane, to_source, CROP_PX, CROP_PX) for plane in (example.image, example.regions))
+    pupil = regions[..., 2].copy()
+    if example.whole_pupil is not None:
+        whole = resample(example.whole_pupil, to_source, CROP_PX, CROP_PX)
+        pupil = whole if pupil.sum() > MIN_VISIBLE * whole.sum() else np.zeros_like(whole)
+    if example.kind == "human" and rng.random() < 0.25:
+        image = with_hanging_lashes(image, regions[..., 0], -turn, eye.box.width * CROP_PX / CROP_SPAN / box.width, rng)
+    if rng.random() < 0.5:
+        image, pupil = cv2.flip(image, 1), cv2.flip(pupil, 1)
+    image = through_camera(image, rng, 0.85 if is_grey(image) else 0.08, softest_for(eye.box))
+    return {"image": image, "pupil": pupil, "trust": np.array(eye.region_trust[2], np.float32)}
+
+
+def _iris(example: Example, eye: Box, rng: random.Random) -> Box:
+    assert example.regions is not None
+    iris = np.greater(cut_patch(example.regions, eye)[..., 1], 127).view(np.uint8)
+    if cv2.countNonZero(iris) > MIN_IRIS_PX:
+        return iris_box(iris, eye)
+    if example.kind == "mouse":
+        return replace(eye, width=0.9 * eye.width)
+    return eye.moved(rng.triangular(-0.2, 0.2), rng.triangular(-0.05, 0.15), math.log(0.45), 1, 0)

@@ -1,0 +1,126 @@
+"""Makes a data set whose `model_masks/` are a model's soft labels."""
+
+import csv
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from eyeseg.errors import InputError
+from eyeseg.lab.data.labels import read_classes
+from eyeseg.lab.data.layouts import REGIONS, Record, is_set, read_records
+from eyeseg.lab.staging import staged
+from eyeseg.model import Model, Network
+from eyeseg.patch import Box, cut_patch, patch_to_frame
+from eyeseg.search import CLOSE_UP_SHARE, search
+from eyeseg.sighting import Sighting
+from eyeseg.sinks.table import as_text
+from eyeseg.sources.frame import Unreadable, to_rgb
+from eyeseg.sources.inputs import Input, distinct_names, find_inputs, read_frames
+from eyeseg.sources.pictures import read_pages
+
+MIN_AGREEMENT = 0.3  # the IoU with people's pupil, under which the model has failed on a picture
+
+
+@dataclass(frozen=True)
+class Item:
+    image: np.ndarray
+    row: dict[str, str]
+    file: Path | None = None  # that holds this picture and no other
+    record: Record | None = None
+
+
+def soft_regions(image: np.ndarray, boxes: Iterable[Box], segmenter: Network) -> np.ndarray:
+    """The chances of opening, iris and pupil, 0 to 255. Each is the mean for the patch and its mirror image."""
+    regions = np.zeros((*image.shape[:2], 3), np.uint8)
+    for box in boxes:
+        patch = to_rgb(cut_patch(image, box))
+        logits = (segmenter(patch)[0] + segmenter(cv2.flip(patch, 1))[0][..., ::-1]) / 2
+        chances = np.minimum.accumulate(0.5 + 0.5 * np.tanh(logits / 2))
+        levels = (255 * chances).round().astype(np.uint8).transpose(1, 2, 0)
+        regions = np.maximum(regions, cv2.warpAffine(levels, patch_to_frame(box), image.shape[1::-1]))
+    return regions
+
+
+def items_of(paths: list[Path], every: int, complain: Callable[[InputError], None]) -> Iterator[Item]:
+    """A data set keeps its rows. Otherwise a recording is one subject, and each still picture is one."""
+    if len(paths) == 1 and is_set(paths[0]):
+        for record in read_records(paths[0]):
+            name = record.picture.relative_to(paths[0]).as_posix().removeprefix("images/")
+            row = record.row | {"image": name, "subject": record.subject, "regions": " ".join(record.regions)}
+            yield Item(next(read_pages(record.picture)), row, record.picture, record)
+        return
+    sources = [source for path in paths for source in find_inputs(path)]
+    files = [Input(file, (file,), source.is_video) for source in sources for file in source.files]
+    for source, name in zip(files, distinct_names([source.path for source in files]), strict=True):
+        for frame in read_frames(source, None):
+            if isinstance(frame, Unreadable):
+                complain(frame.error)
+            elif source.is_video or source.path.suffix.lower() in (".tif", ".tiff"):
+                if frame.number % every == 0:
+                    yield Item(frame.image, {"image": f"{name}/{frame.number:06}.png", "subject": name})
+            else:
+                yield Item(frame.image, {"image": name + source.path.suffix, "subject": name}, source.path)
+
+
+def label(items: Iterable[Item], out: Path, model: Model) -> tuple[int, int]:
+    """Returns how many pictures the set has, and how many of them got soft labels."""
+    rows, labelled = [], 0
+    with staged(out) as folder:
+        for item in items:
+            picture, mask, soft_mask = _places(folder, item.row["image"])
+            if item.file:
+                shutil.copyfile(item.file, _made(picture))
+            else:
+                Image.fromarray(item.image).save(_made(picture))
+            found = search(item.image, model)
+            soft = soft_regions(item.image, (seen.view.next_box for seen in found), model.segmenter)
+            usable = bool(found)
+            if item.record and item.record.regions:
+                Image.fromarray(classes := read_classes(item.record, item.image.shape)).save(_made(mask))
+                usable &= "pupil" not in item.record.regions or _agree(classes == len(REGIONS), soft[..., 2] > 127)
+            if usable:
+                Image.fromarray(soft).save(_made(soft_mask))
+                labelled += 1
+            rows.append({"image": "", "subject": "", "regions": ""} | _findings(found, item.image) | item.row)
+        if not rows:
+            raise InputError(out, "would be empty, as no picture could be read")
+        _write_index(folder / "index.csv", rows)
+    return len(rows), labelled
+
+
+def _places(folder: Path, name: str) -> tuple[Path, Path, Path]:
+    mask = Path(name).with_suffix(".png")
+    if ".." in mask.parts or mask.is_absolute():
+        raise InputError(name, "lies outside its data set's images/")
+    return folder / "images" / name, folder / "masks" / mask, folder / "model_masks" / mask
+
+
+def _made(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _agree(drawn: np.ndarray, found: np.ndarray) -> bool:
+    return np.count_nonzero(drawn & found) >= MIN_AGREEMENT * np.count_nonzero(drawn | found)
+
+
+def _findings(found: list[Sighting], image: np.ndarray) -> dict[str, str]:
+    """The kind of view, and the middles of the largest face's eyes."""
+    largest = max(found, key=lambda seen: seen.box.width, default=None)
+    if not largest or (largest.face is None and largest.box.width > CLOSE_UP_SHARE * max(image.shape)):
+        return {"view": "eye"}
+    pair = [seen for seen in found if seen.side and seen.face == largest.face]
+    middles = {f"{seen.side}_eye_{axis}": f"{getattr(seen.box, axis):.1f}" for seen in pair for axis in "xy"}
+    return {"view": "face"} | (middles if len(pair) == 2 else {})
+
+
+def _write_index(path: Path, rows: list[dict[str, str]]) -> None:
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(row | {name: as_text(row[name]) for name in ("image", "subject")} for row in rows)

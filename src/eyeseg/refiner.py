@@ -1,0 +1,44 @@
+"""A second, closer look at a pupil that the segmenter is unsure of. Training and inference share this geometry."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from eyeseg.model import Network
+from eyeseg.patch import PATCH_SPAN, PATCH_WIDTH, Box, resample, window_axes, window_to_frame
+from eyeseg.sources.frame import to_rgb
+
+CROP_PX = 64
+CROP_SPAN = 1.2  # in widths of the iris
+MIN_IRIS_SHARE = 0.3  # of the eye's width. Of a narrower iris, only a part shows.
+
+
+@dataclass(frozen=True, slots=True)
+class Glance:
+    axes: tuple[complex, complex]  # of the crop, as `window_axes` gives them
+    logits: np.ndarray  # of the whole pupil, also where a lid hides it
+    overlap: float  # the logit of the IoU that the refiner expects of that region
+    exact: float  # the logit that its size is right to 5%
+
+
+def iris_box(iris: np.ndarray, eye: Box) -> Box:
+    """Around a mask of the visible iris, in the patch that was cut at `eye`."""
+    left, top, width, height = cv2.boundingRect(iris)
+    origin, step = eye.patch_axes
+    middle = origin + step * complex(left + (width - 1) / 2, top + (height - 1) / 2)
+    return Box(
+        middle.real,
+        middle.imag,
+        max(width, height, MIN_IRIS_SHARE * PATCH_WIDTH / PATCH_SPAN) * eye.patch_scale,
+        eye.roll,
+    )
+
+
+def crop_to_frame(iris: Box) -> np.ndarray:
+    return window_to_frame(iris, CROP_PX, CROP_PX, CROP_SPAN)
+
+
+def glance(refiner: Network, image: np.ndarray, iris: Box) -> Glance:
+    logits, verdict = refiner(to_rgb(resample(image, crop_to_frame(iris), CROP_PX, CROP_PX)))
+    return Glance(window_axes(iris, CROP_PX, CROP_PX, CROP_SPAN), logits[0], *verdict.tolist())
