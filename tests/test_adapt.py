@@ -1,14 +1,17 @@
 import json
 import re
 
+import cv2
 import numpy as np
 import pytest
-from conftest import draw, eyeseg_command, iou, write_video
+from conftest import SHARED, draw, eyeseg_command, iou, needs_shared, write_video
 from PIL import Image
 
 import eyeseg
-from eyeseg.lab.adapt import pick
+from eyeseg.lab.adapt import pick, tune
+from eyeseg.lab.adapt.examples import completed
 from eyeseg.lab.data.drawings import Drawing, Outline, around_ellipse
+from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.labels import read_classes
 from eyeseg.lab.data.layouts import read_records
 from eyeseg.model import load_model
@@ -89,3 +92,28 @@ def test_tune_names_what_it_cannot_use(rig, tmp_path):
     Image.fromarray(odd_rig(0)[0]).save(path := tmp_path / "images" / "a.png")
     pick.WRITERS["cvat"]([Drawing(path, path, SIZE, (Outline("pupil", (0j, 9 + 0j, 9j)),))], tmp_path)
     assert "at least 4 frames" in eyeseg_command("adapt", "tune", tmp_path, "-o", tmp_path / "model").output
+
+
+def test_a_frame_that_was_left_untouched_says_nothing_of_what_the_model_missed(recording, tmp_path):
+    eyeseg_command("adapt", "pick", recording, "-o", tmp_path, "--frames", 5)
+    changed, deleted, *_ = (path for path in sorted(tmp_path.glob("images/*.json")) if path.stem != "000017")
+    deleted.with_suffix(".png").unlink()
+    with pytest.raises(eyeseg.InputError, match="own labels"):
+        tune._checked(tmp_path)
+    file = json.loads(changed.read_text())
+    changed.write_text(json.dumps(file | {"shapes": []}))
+    records, untouched = tune._checked(tmp_path)
+    assert (len(records), untouched) == (3, 2)
+    assert records[0].picture.stem == changed.stem
+    assert "000017" not in [record.picture.stem for record in records]
+
+
+@needs_shared
+def test_the_other_eye_of_a_face_is_not_taught_as_no_eye():
+    image = np.asarray(Image.open(min((SHARED / "data" / "train" / "studio_faces" / "images").iterdir())))
+    first, _ = eyeseg.segment(image).eyes
+    pupil = np.zeros_like(image)
+    cv2.circle(pupil, (round(first.iris.x), round(first.iris.y)), 6, (255,) * 3, -1)
+    pupil[:, round(first.iris.x)] = 0  # a hair across it
+    (example,) = completed([(Example("any", image, pupil), (0, 0, 1))], load_model())
+    assert [(eye.box_trust, eye.left) for eye in example.eyes] == [(0.5, False), (0, True)]

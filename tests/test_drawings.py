@@ -94,6 +94,15 @@ def test_every_kind_of_shape_lands_on_the_same_pixels(tmp_path):
         assert np.array_equal(read_classes(record, SIZE), wanted)
 
 
+@pytest.mark.parametrize(("name", "file"), [("frame_000000", "frame_000000.PNG"), ("day1/a.png", "day1/a.png")])
+def test_cvats_names_lead_to_their_pictures(folder, name, file):
+    (folder / "images" / "day1").mkdir()
+    for path in (file, "a.png"):
+        (folder / "images" / path).touch()
+    (folder / "annotations.xml").write_text(f'<annotations><image name="{name}" width="8" height="6"/></annotations>')
+    assert read_records(folder)[0].picture == folder / "images" / file
+
+
 def test_a_turned_ellipse(folder):
     cvat(folder, '<ellipse label="pupil" cx="40.5" cy="30.5" rx="20" ry="8" rotation="30"/>')
     assert iou(masks(folder)[0][1] == 3, Ellipse(40, 30, 40, 16, 30).radii(GRID) <= 1) > 0.97

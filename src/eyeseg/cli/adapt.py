@@ -45,7 +45,9 @@ def pick(
 
     with lab.reported_errors():
         from eyeseg.lab.adapt.pick import pick
+        from eyeseg.lab.adapt.tune import starting_networks
 
+        starting_networks(model)  # so that a model that cannot be tuned is named before anyone labels for it
         sources = [source for path in inputs for source in find_inputs(path)]
         try:
             picked = pick(frames, out, load_model(model), count, tool, pupil_only)
@@ -55,7 +57,8 @@ def pick(
     if tool == "labelme":
         say(f"Picked {picked} frames. Open {out / 'images'} in LabelMe, and correct the outlines.")
     else:
-        say(f"Picked {picked} frames. Make a CVAT task of {out / 'images'}, and upload {out / 'annotations.xml'}.")
+        say(f"Picked {picked} frames. Make a CVAT task of {out / 'images'}, with the labels opening, iris and pupil.")
+        say(f"Upload {out / 'annotations.xml'} to it as CVAT 1.1.")
         say('Correct the outlines, export them as "CVAT for images 1.1", and put that annotations.xml in its place.')
     say(f"Then run: eyeseg adapt tune {out} -o MODEL" + (f" --model {model}" if model != "default" else ""))
     raise typer.Exit(1 if errors else 0)
@@ -75,6 +78,8 @@ def tune(
 
         lab.use_threads(threads)
         report = tune(frames, out, model, steps or STEPS, lab.watch)
+    if report.untouched:
+        say(f"{report.untouched} frames still have the model's own outlines, and were taken to be right.")
     say(f"Trained on {report.trained_on} frames. Mean IoU on the {report.held_back} held back:")
     for region, before in report.before.items():
         say(f"  {region}: {before:.1f} before, {report.after[region]:.1f} after")

@@ -30,13 +30,15 @@ def models() -> None:
         from eyeseg.lab.evaluation.scores import size_mib
         from eyeseg.lab.export import parameter_count
 
-    recipes = _table("Recipes, for eyeseg train --recipe", "recipe", "input", "parameters", "32-bit MiB")
-    for recipe in (base_recipe(name, Choices()) for name in NAMES):
-        with torch.device("meta"):
-            parameters = parameter_count(recipe.network())
-        framing = recipe.framing
-        takes = "any frame" if recipe.name == "locator" else f"{framing.width_px}×{framing.height_px} {framing.input}"
-        recipes.add_row(recipe.name, takes, f"{parameters:,}", f"{size_mib(parameters):.2f}")
+        recipes = _table("Recipes, for eyeseg train --recipe", "recipe", "input", "parameters", "32-bit MiB")
+        for recipe in (base_recipe(name, Choices()) for name in NAMES):
+            with torch.device("meta"):
+                parameters = parameter_count(recipe.network())
+            framing = recipe.framing
+            takes = (
+                "any frame" if recipe.name == "locator" else f"{framing.width_px}×{framing.height_px} {framing.input}"
+            )
+            recipes.add_row(recipe.name, takes, f"{parameters:,}", f"{size_mib(parameters):.2f}")
     Console().print(recipes)
 
 

@@ -1,6 +1,7 @@
 """Makes a data set whose `model_masks/` are a model's soft labels."""
 
 import csv
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.lab.data.labels import read_classes
 from eyeseg.lab.data.layouts import REGIONS, Record, is_set, read_records
 from eyeseg.lab.staging import staged
@@ -21,7 +22,7 @@ from eyeseg.sighting import Sighting
 from eyeseg.sinks.table import as_text
 from eyeseg.sources.frame import Unreadable, to_rgb
 from eyeseg.sources.inputs import Input, distinct_names, find_inputs, read_frames
-from eyeseg.sources.pictures import read_pages
+from eyeseg.sources.pictures import TIFF_SUFFIXES, read_pages
 
 MIN_AGREEMENT = 0.3  # the IoU with people's pupil, under which the model has failed on a picture
 
@@ -47,20 +48,23 @@ def soft_regions(image: np.ndarray, boxes: Iterable[Box], segmenter: Network) ->
 
 
 def items_of(paths: list[Path], every: int, complain: Callable[[InputError], None]) -> Iterator[Item]:
-    """A data set keeps its rows. Otherwise a recording is one subject, and each still picture is one."""
-    if len(paths) == 1 and is_set(paths[0]):
-        for record in read_records(paths[0]):
+    """A data set keeps its rows, but for its makers' test part. Otherwise each file is one subject."""
+    if any(map(is_set, paths)):
+        if len(paths) > 1:
+            raise UsageError("a data set is labelled by itself, without other inputs")
+        for record in (record for record in read_records(paths[0]) if not record.for_testing):
             name = record.picture.relative_to(paths[0]).as_posix().removeprefix("images/")
             row = record.row | {"image": name, "subject": record.subject, "regions": " ".join(record.regions)}
             yield Item(next(read_pages(record.picture)), row, record.picture, record)
         return
     sources = [source for path in paths for source in find_inputs(path)]
     files = [Input(file, (file,), source.is_video) for source in sources for file in source.files]
-    for source, name in zip(files, distinct_names([source.path for source in files]), strict=True):
+    names = distinct_names([Path(os.fsencode(source.path).decode(errors="replace")) for source in files])
+    for source, name in zip(files, names, strict=True):
         for frame in read_frames(source, None):
             if isinstance(frame, Unreadable):
                 complain(frame.error)
-            elif source.is_video or source.path.suffix.lower() in (".tif", ".tiff"):
+            elif source.is_video or source.path.suffix.lower() in TIFF_SUFFIXES:
                 if frame.number % every == 0:
                     yield Item(frame.image, {"image": f"{name}/{frame.number:06}.png", "subject": name})
             else:
@@ -79,14 +83,15 @@ def label(items: Iterable[Item], out: Path, model: Model) -> tuple[int, int]:
                 Image.fromarray(item.image).save(_made(picture))
             found = search(item.image, model)
             soft = soft_regions(item.image, (seen.view.next_box for seen in found), model.segmenter)
-            usable = bool(found)
+            usable, findings = bool(found), _findings(found, item.image)
             if item.record and item.record.regions:
                 Image.fromarray(classes := read_classes(item.record, item.image.shape)).save(_made(mask))
+                findings = {}  # `view` also says how people's labels are read
                 usable &= "pupil" not in item.record.regions or _agree(classes == len(REGIONS), soft[..., 2] > 127)
             if usable:
                 Image.fromarray(soft).save(_made(soft_mask))
                 labelled += 1
-            rows.append({"image": "", "subject": "", "regions": ""} | _findings(found, item.image) | item.row)
+            rows.append({"image": "", "subject": "", "regions": ""} | findings | item.row)
         if not rows:
             raise InputError(out, "would be empty, as no picture could be read")
         _write_index(folder / "index.csv", rows)
@@ -106,7 +111,7 @@ def _made(path: Path) -> Path:
 
 
 def _agree(drawn: np.ndarray, found: np.ndarray) -> bool:
-    return np.count_nonzero(drawn & found) >= MIN_AGREEMENT * np.count_nonzero(drawn | found)
+    return bool((drawn & found).sum() >= MIN_AGREEMENT * (drawn | found).sum())
 
 
 def _findings(found: list[Sighting], image: np.ndarray) -> dict[str, str]:
@@ -120,7 +125,7 @@ def _findings(found: list[Sighting], image: np.ndarray) -> dict[str, str]:
 
 
 def _write_index(path: Path, rows: list[dict[str, str]]) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list({name: None for row in rows for name in row}), lineterminator="\n")
         writer.writeheader()
         writer.writerows(row | {name: as_text(row[name]) for name in ("image", "subject")} for row in rows)

@@ -7,14 +7,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from eyeseg.lab.data.boxes import Trust, blobs, box_around, drawn_eyes
+from eyeseg.lab.data.boxes import UNKNOWN, Trust, blobs, box_around, drawn_eyes
+from eyeseg.lab.data.drawings import filled
 from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.layouts import Record
 from eyeseg.lab.data.sets import DataSet, read_labels
 from eyeseg.lab.label import soft_regions
 from eyeseg.model import Model
 from eyeseg.patch import Box
-from eyeseg.search import search
+from eyeseg.search import SAME_EYE, search
 from eyeseg.sighting import Sighting
 from eyeseg.sources.frame import to_rgb
 from eyeseg.sources.pictures import read_pages
@@ -24,12 +25,14 @@ OWN = DataSet("own frames", "any", 1.0)
 GUESS_TRUST = 0.3  # in the model's own opening and iris. Left without a loss, they would drift.
 EYE_PER_PUPIL = (2, 3, 4.5, 7)  # the widths that are tried, where the locator has missed an eye
 USUAL_EYE_PER_PUPIL = 4
+ONE_MARK = 1.5  # pieces this near, in their own widths, are one pupil with a whisker across it
 
 
 def as_drawn(record: Record) -> tuple[Example, Trust]:
     image = to_rgb(next(read_pages(record.picture)))
     regions, trust = read_labels(replace(record, model_labels=None), OWN, image.shape)
-    return Example("any", image, regions, subject=OWN.name, record=record), trust
+    whole_pupil = filled(record.drawing, "pupil") * np.uint8(255) if record.drawing and trust[2] else None
+    return Example("any", image, regions, subject=OWN.name, record=record, whole_pupil=whole_pupil), trust
 
 
 def completed(drawn: list[tuple[Example, Trust]], model: Model) -> list[Example]:
@@ -57,7 +60,8 @@ def completed(drawn: list[tuple[Example, Trust]], model: Model) -> list[Example]
 
 def _marks(example: Example) -> list[Box]:
     assert example.regions is not None
-    return [box_around(points) for points in blobs(example.regions.max(2) > 127)]
+    boxes = [box_around(points) for points in blobs(example.regions.max(2) > 127)]
+    return [box for n, box in enumerate(boxes) if all(box.distance(larger) > ONE_MARK for larger in boxes[:n])]
 
 
 def _eye_around(mark: Box, image: np.ndarray, found: list[Sighting], model: Model) -> Box | None:
@@ -84,8 +88,13 @@ def _filled(example: Example, trust: Trust, boxes: list[Box], found: list[Sighti
     if not trust[2]:
         regions[..., 2] = np.minimum(guessed[..., 2], regions[..., 1])
     opening, iris, pupil = (one or GUESS_TRUST for one in trust)
-    eyes = []
-    for box in boxes:
-        side = next((seen.side for seen in found if seen.box.is_like(box)), None)
-        eyes.append(EyeLabel(box, (opening, iris, pupil), trust[0] or 0.5, side == "left" if side else None))
+    matches = [next((seen for seen in found if seen.box.is_like(box)), None) for box in boxes]
+    eyes = [
+        EyeLabel(box, (opening, iris, pupil), trust[0] or 0.5, seen.side == "left" if seen and seen.side else None)
+        for box, seen in zip(boxes, matches, strict=True)
+    ]
+    # A face's other eye may wink or show no pupil. It is no example, but it must not be taught as "no eye".
+    faces = {seen.face for seen in matches if seen and seen.side}
+    others = (seen for seen in found if seen.face in faces and all(seen.box.distance(box) > SAME_EYE for box in boxes))
+    eyes += [EyeLabel(seen.box, UNKNOWN, 0, seen.side == "left") for seen in others]
     return replace(example, regions=regions, eyes=tuple(eyes))

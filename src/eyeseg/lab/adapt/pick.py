@@ -5,26 +5,24 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from eyeseg.errors import InputError
+from eyeseg.lab.data.boxes import thumbnail
 from eyeseg.lab.data.cvat import write_cvat
 from eyeseg.lab.data.drawings import REGIONS, Drawing, Outline, around_ellipse, around_mask
 from eyeseg.lab.data.labelme import write_labelme
-from eyeseg.lab.data.layouts import read_records
+from eyeseg.lab.data.layouts import Record, read_records
 from eyeseg.lab.staging import staged
 from eyeseg.model import Model
 from eyeseg.patch import cut_patch
 from eyeseg.result import Result
-from eyeseg.sources.frame import to_grey
 from eyeseg.tracker import Hints, Tracker
 
 WRITERS = {"labelme": write_labelme, "cvat": write_cvat}
 PRELABELS_FILE = "prelabels.sha256"
 MAX_CANDIDATES = 1000
-THUMBNAIL_PX = 24
 PUPIL_POINTS = 12
 EASY_WEIGHT, SHUT_WEIGHT = 0.5, 0.7  # of a frame, beside 1.5 for one in which the model is lost
 
@@ -52,15 +50,20 @@ def pick(
                 result = Tracker(model, Hints()).step(image)
                 drawings.append(Drawing(picture, picture, result.shape, _outlines(result, pupil_only)))
         WRITERS[tool](drawings, folder)
-        (folder / PRELABELS_FILE).write_text(labels_digest(folder))
+        saved = (record.drawing for record in read_records(folder) if record.drawing)
+        (folder / PRELABELS_FILE).write_text("".join(f"{_digest(drawing)}\n" for drawing in saved))
     return len(chosen)
 
 
-def labels_digest(folder: Path) -> str:
-    """Tells corrected outlines from those that were handed out, however a tool has saved them."""
-    drawings = (record.drawing for record in read_records(folder) if record.drawing)
-    outlines = sorted((one.region, np.round(one.points, 1).tobytes()) for each in drawings for one in each.outlines)
-    return hashlib.sha256(ascii(outlines).encode()).hexdigest()
+def unchanged(folder: Path, records: list[Record]) -> set[Path]:
+    """The pictures whose outlines are still those that were handed out, however a tool has saved them."""
+    handed_out = set(path.read_text().split()) if (path := folder / PRELABELS_FILE).exists() else set()
+    return {record.picture for record in records if record.drawing and _digest(record.drawing) in handed_out}
+
+
+def _digest(drawing: Drawing) -> str:
+    outlines = sorted((one.region, np.round(one.points, 2).tobytes()) for one in drawing.outlines)
+    return hashlib.sha256(ascii((drawing.picture.name, outlines)).encode()).hexdigest()
 
 
 def most_useful(candidates: list[Candidate], count: int) -> set[int]:
@@ -95,24 +98,19 @@ def _candidates(frames: Iterable[np.ndarray], model: Model) -> list[Candidate]:
 
 def _candidate(index: int, image: np.ndarray, result: Result) -> Candidate:
     eye = min(result.eyes, key=lambda eye: eye.pupil_confidence or 0, default=None)
-    looks = np.concatenate([_thumbnail(image), 2 * _thumbnail(cut_patch(image, eye.regions.box) if eye else image)])
+    looks = np.concatenate([thumbnail(image), 2 * thumbnail(cut_patch(image, eye.regions.box) if eye else image)])
     if eye and eye.state == "closed":
         return Candidate(index, looks, SHUT_WEIGHT)
     return Candidate(index, looks, EASY_WEIGHT + 1 - ((eye and eye.pupil_confidence) or 0))
 
 
-def _thumbnail(image: np.ndarray) -> np.ndarray:
-    small = cv2.resize(to_grey(image), (THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-    return (small - small.mean()) / (small.std() + 4)
-
-
 def _outlines(result: Result, pupil_only: bool) -> tuple[Outline, ...]:
-    """With few points, since each may have to be dragged."""
+    """With few points, since each may have to be dragged. Without lids to cut it off, a pupil is its visible part."""
     tolerance_px = max([0.6, *(0.012 * eye.regions.box.width for eye in result.eyes)])
-    polygons = [
-        (region, polygon)
-        for number, region in enumerate(() if pupil_only else REGIONS[:2], 1)
-        for polygon in around_mask(result.mask >= number, tolerance_px)
-    ]
-    polygons += [("pupil", around_ellipse(eye.pupil, PUPIL_POINTS)) for eye in result.eyes if eye.pupil]
+    traced = [] if pupil_only else [1, 2]
+    pupils = [around_ellipse(eye.pupil, PUPIL_POINTS) for eye in result.eyes if eye.pupil]
+    if pupil_only and any(eye.pupil_visible and eye.pupil_visible < 1 for eye in result.eyes):
+        traced, pupils = [3], []
+    polygons = [(REGIONS[n - 1], polygon) for n in traced for polygon in around_mask(result.mask >= n, tolerance_px)]
+    polygons += [("pupil", polygon) for polygon in pupils]
     return tuple(Outline(region, tuple(polygon.tolist())) for region, polygon in polygons)

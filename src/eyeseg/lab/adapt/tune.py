@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from torch import nn
 
 from eyeseg.api import segment
 from eyeseg.errors import InputError
 from eyeseg.lab.adapt.examples import OWN, as_drawn, completed
-from eyeseg.lab.adapt.pick import PRELABELS_FILE, labels_digest
+from eyeseg.lab.adapt.pick import unchanged
 from eyeseg.lab.choices import started_from
 from eyeseg.lab.data.boxes import Trust
 from eyeseg.lab.data.corpus import SEEN_FILE, fingerprint, read_seen
 from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.labels import as_regions
-from eyeseg.lab.data.layouts import REGIONS, read_records
+from eyeseg.lab.data.layouts import REGIONS, Record, read_records
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.evaluation.scores import IOUS, overlaps
 from eyeseg.lab.export import export
@@ -28,28 +29,27 @@ from eyeseg.model import DEFAULT_FILES, load_model, model_folder, network_files
 STEPS, BATCH, RATE = 500, 32, 6e-4
 RENDER_SHARE = 0.8  # beside 1 for the user's frames. Renders keep the blinks and gazes that twenty frames lack.
 HELD_BACK_EVERY = 4
-MIN_FRAMES = HELD_BACK_EVERY
+MIN_FRAMES, MAX_FRAMES = HELD_BACK_EVERY, 500
 
 
 @dataclass(frozen=True)
 class Report:
     trained_on: int
     held_back: int
+    untouched: int  # frames that still have the model's own outlines, and are taken to be right
     before: dict[str, float]  # mean IoU in percent, by region
     after: dict[str, float]
 
 
 def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, int, Steps], None]) -> Report:
-    files = DEFAULT_FILES | network_files(start)
-    if "outliner" in files:
-        raise InputError(start, "is one of the papers' networks. Fine-tune that with: eyeseg train --start")
-    training, held_back = _split(frames)
+    networks = starting_networks(start)
+    records, untouched = _checked(frames)
+    training, held_back = _split(frames, records)
     with staged(out) as folder:
         examples = completed(training, load_model(start))
-        for base in (LOCATOR, SEGMENTER, REFINER):
-            recipe = started_from(_gently(base, steps), files[base.role].parent)
-            network, mix = new_network(recipe), Mix(lambda _: examples, recipe.data_sets, recipe.renders)
-            load_weights(network, files[base.role].with_suffix(".safetensors"))
+        for base, network, origin in networks:
+            recipe = started_from(_gently(base, steps), origin)
+            mix = Mix(lambda _: examples, recipe.data_sets, recipe.renders)
             watch(recipe.name, recipe.steps, train(recipe, network, mix, checkpoint := checkpoint_of(recipe, folder)))
             export(recipe, network, mix, folder)
             checkpoint.unlink()
@@ -57,7 +57,18 @@ def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, 
         (folder / SEEN_FILE).write_text(
             "".join(f"{one}\n" for one in sorted(seen.union(read_seen(model_folder(start)))))
         )
-    return Report(len(training), len(held_back), mean_ious(held_back, start), mean_ious(held_back, out))
+    return Report(len(training), len(held_back), untouched, mean_ious(held_back, start), mean_ious(held_back, out))
+
+
+def starting_networks(model: str) -> list[tuple[Recipe, nn.Module, Path]]:
+    """Each with its recipe, and the folder that its weights are from. Raises InputError if they cannot be tuned."""
+    files = DEFAULT_FILES | network_files(model)
+    if "outliner" in files:
+        raise InputError(model, "is one of the papers' networks. Fine-tune that with: eyeseg train --start")
+    networks = [(recipe, new_network(recipe), files[recipe.role].parent) for recipe in (LOCATOR, SEGMENTER, REFINER)]
+    for recipe, network, folder in networks:
+        load_weights(network, folder / f"{recipe.role}.safetensors")
+    return networks
 
 
 def mean_ious(drawn: list[tuple[Example, Trust]], model: str | Path) -> dict[str, float]:
@@ -71,10 +82,24 @@ def mean_ious(drawn: list[tuple[Example, Trust]], model: str | Path) -> dict[str
     return {name: float(np.nanmean(columns[name])) for name in REGIONS if np.isfinite(columns[name]).any()}
 
 
-def _split(frames: Path) -> tuple[list[tuple[Example, Trust]], list[tuple[Example, Trust]]]:
-    if (prelabels := frames / PRELABELS_FILE).exists() and prelabels.read_text() == labels_digest(frames):
+def _checked(frames: Path) -> tuple[list[Record], int]:
+    """The frames that can be relied on, and how many of them are as they were picked. A deleted picture is left out."""
+    records = [replace(record, model_labels=None) for record in read_records(frames) if record.picture.exists()]
+    untouched = unchanged(frames, records)
+    if records and len(untouched) == len(records):
         raise InputError(frames, "still has the model's own labels, which teach it nothing. Correct them, and save")
-    drawn = [as_drawn(record) for record in read_records(frames) if record.regions]
+    for index, record in enumerate(records):
+        if record.drawing and record.picture in untouched:  # what the model left out, it may well have missed
+            drawn = {outline.region for outline in record.drawing.outlines}
+            records[index] = replace(record, regions=tuple(region for region in REGIONS if region in drawn))
+    records = [record for record in records if record.has_labels]
+    return records, sum(record.picture in untouched for record in records)
+
+
+def _split(frames: Path, records: list[Record]) -> tuple[list[tuple[Example, Trust]], list[tuple[Example, Trust]]]:
+    if len(records) > MAX_FRAMES:
+        raise InputError(frames, f"has over {MAX_FRAMES} labelled frames. For so many, use: eyeseg train --start")
+    drawn = [as_drawn(record) for record in records]
     shown = [n for n, (example, _) in enumerate(drawn) if example.regions is not None and example.regions.any()]
     if len(shown) < MIN_FRAMES:
         raise InputError(frames, f"needs at least {MIN_FRAMES} frames with an outline, but has {len(shown)}")

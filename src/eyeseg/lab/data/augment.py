@@ -76,7 +76,7 @@ def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray
     if rng.random() < 0.45:
         image = _unevenly_lit(image, rng)
     if rng.random() < 0.12:  # a lens scatters its highlights
-        halo = cv2.blur(cv2.subtract(image, (rng.uniform(150, 230),) * 4), (rng.choice((5, 9, 15)),) * 2)
+        halo = cv2.blur(cv2.subtract(image, np.full(4, rng.uniform(150, 230))), (rng.choice((5, 9, 15)),) * 2)
         image = cv2.addWeighted(image, 1, halo, rng.uniform(0.5, 2), 0)
     if softest > 1.5 and rng.random() < 0.3:
         image = cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 0.5, 0.6 * softest))

@@ -71,17 +71,17 @@ def found_eye(image: np.ndarray, regions: np.ndarray, trust: Trust) -> EyeLabel:
     return EyeLabel(boxes[0] if boxes else Box(0, 0, 0), trust, box_trust=0.5)
 
 
+def thumbnail(image: np.ndarray) -> np.ndarray:
+    """A vector by which frames are compared, whatever their exposure."""
+    small = cv2.resize(np.atleast_3d(image)[..., 0], (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+    return (small - small.mean()) / (small.std() + 1)
+
+
 def borrow_boxes(examples: list[Example]) -> list[Example]:
     """Gives a close-up whose box has no width (a blink, say) the box of the most similar frame from its rig."""
-
-    def thumbnail(example: Example) -> np.ndarray:
-        red = example.with_pixels().image[..., 0]
-        small = cv2.resize(red, (24, 24), interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-        return (small - small.mean()) / (small.std() + 1)
-
     if all(example.eyes[0].box.width for example in examples):
         return examples
-    thumbnails = np.array([thumbnail(example) for example in examples])
+    thumbnails = np.array([thumbnail(example.with_pixels().image) for example in examples])
     rigs = np.array([f"{e.subject}{e.image.shape}" if e.eyes[0].box.width else "" for e in examples])
     done = []
     for example, small in zip(examples, thumbnails, strict=True):

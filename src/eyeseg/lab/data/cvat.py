@@ -1,5 +1,6 @@
 """The format "CVAT for images 1.1": `annotations.xml` beside `images/`."""
 
+import glob
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
@@ -20,7 +21,7 @@ def read_cvat(folder: Path) -> list[Drawing]:
             outlines = (
                 from_tool(path, shape.attrib["label"], one) for shape in image for one in _polygons(path, shape)
             )
-            picture = folder / "images" / PureWindowsPath(image.attrib["name"]).name
+            picture = _picture(folder / "images", PureWindowsPath(image.attrib["name"]))
             size = int(image.attrib["height"]), int(image.attrib["width"])
             drawings.append(Drawing(picture, path, size, tuple(outlines)))
     except (ElementTree.ParseError, ValueError, KeyError) as error:
@@ -28,6 +29,12 @@ def read_cvat(folder: Path) -> list[Drawing]:
     if not drawings:
         raise InputError(path, 'lists no picture. Export it as "CVAT for images 1.1"')
     return drawings
+
+
+def _picture(images: Path, name: PureWindowsPath) -> Path:
+    """A name may have the folders that were uploaded with it, and that of a video's frame has no suffix."""
+    places = images / name.as_posix(), images / name.name, *images.glob(f"{glob.escape(name.name)}.*")
+    return next((place for place in places if place.is_file()), places[1])
 
 
 def _polygons(path: Path, shape: ElementTree.Element) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """Outlines as labelling tools hold them, and the masks that they make."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,17 +70,17 @@ def as_classes(drawing: Drawing, shape: tuple[int, ...]) -> np.ndarray:
         drawn, real = (f"{width}×{height}" for height, width in (drawing.size, shape[:2]))
         raise InputError(drawing.source, f"was drawn on {drawn} pixels, but {drawing.picture.name} has {real}")
     classes = np.zeros(shape[:2], np.uint8)
-    masks = [_filled((one for one in drawing.outlines if one.region == region), shape) for region in REGIONS]
+    masks = [filled(drawing, region) for region in REGIONS]
     for number, mask in enumerate(masks, 1):
         classes[mask & masks[0] if masks[0].any() else mask] = number
     return classes
 
 
-def _filled(outlines: Iterable[Outline], shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.zeros(shape[:2], bool)
-    for outline in outlines:
+def filled(drawing: Drawing, region: str) -> np.ndarray:
+    mask = np.zeros(drawing.size, bool)
+    for outline in (outline for outline in drawing.outlines if outline.region == region):
         points = (np.array(outline.points) + TOOL_ORIGIN).view(float).reshape(-1, 2)
-        (left, top), (right, bottom) = np.clip([points.min(0), points.max(0) + 1], 0, shape[1::-1]).astype(int)
+        (left, top), (right, bottom) = np.clip([points.min(0), points.max(0) + 1], 0, drawing.size[::-1]).astype(int)
         if (window := mask[top:bottom, left:right]).size:
             fine = np.zeros((FINENESS * window.shape[0], FINENESS * window.shape[1]), np.uint8)
             cv2.fillPoly(fine, [((points - (left, top)) * FINENESS).astype(np.int32)], (255,))

@@ -48,7 +48,7 @@ def _polygons(path: Path, shape: dict[str, Any]) -> list[np.ndarray]:
 
 def write_labelme(drawings: list[Drawing], folder: Path) -> None:
     for drawing in drawings:
-        shapes = [
+        shapes: list[dict[str, object]] = [
             {
                 "label": outline.region,
                 "points": [[round(z.real, 2), round(z.imag, 2)] for z in (p + TOOL_ORIGIN for p in outline.points)],
@@ -58,7 +58,7 @@ def write_labelme(drawings: list[Drawing], folder: Path) -> None:
             }
             for outline in drawing.outlines
         ]
-        file = {
+        file: dict[str, object] = {
             "version": "5.0.1",
             "flags": {},
             "shapes": shapes,

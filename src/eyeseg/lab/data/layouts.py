@@ -128,6 +128,10 @@ def read_records(folder: Path) -> list[Record]:
     for pattern, reader in READERS.items():
         if any(folder.glob(pattern)):
             return reader(folder)
+    if any(folder.glob("*.json")):
+        raise InputError(
+            folder, "is no data set. If it is LabelMe's, call it images, and name the folder that holds it"
+        )
     raise InputError(
         folder, "is no data set: it has no index.csv, and is not laid out as LabelMe, CVAT, OpenEDS or iBUG"
     )

@@ -34,6 +34,8 @@ class Segmenter(nn.Module):
         self.summary = nn.Sequential(conv(80, 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
         self.eye = nn.Linear(64, 6)
         self.upside_down = nn.Linear(64, 1)
+        nn.init.zeros_(self.upside_down.weight)  # so that stored weights which lack this layer start out upright
+        nn.init.constant_(self.upside_down.bias, -2)
 
     def hints(self, images: Tensor) -> dict[int, Tensor]:
         return {}
