@@ -24,7 +24,7 @@ def odd_rig(number):
     rng = np.random.default_rng(number)
     gaze = {"gaze_u": rng.uniform(-0.3, 0.3), "gaze_v": rng.uniform(-0.1, 0.1), "pupil_ratio": rng.uniform(0.3, 0.55)}
     image, drawn = draw(14, SIZE, 80, lit_pupil=0, **gaze)
-    return np.abs(image.astype(int) - 90).astype(np.uint8), eyeseg.Ellipse(*drawn.pupil[0].tolist())
+    return 255 - image, eyeseg.Ellipse(*drawn.pupil[0].tolist())
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def test_the_refiner_finds_faint_pupils_that_the_segmenter_alone_misses():
     for seed in range(12):
         image, drawn = draw(seed, infrared=False, lit_pupil=0)
         _, iris, pupil = drawn.regions[0, ..., None].numpy()
-        faint = image * (1 - iris) + iris * (30, 22, 20) - pupil * (5, 2, 0)
+        faint = image * (1 - iris) + iris * (30, 22, 20) - pupil * (3, 0, -3)
         faint = np.random.default_rng(seed).normal(faint, 1).clip(0, 255).astype(np.uint8)
         results = (Tracker(model, Hints()).step(faint) for model in (load_model(), replace(load_model(), refiner=None)))
         right.append(

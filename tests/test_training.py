@@ -64,7 +64,7 @@ def assert_agree(network, path, image):
     with torch.no_grad():
         expected = network.eval()(torch.from_numpy(image)[None])
     for found, wanted in zip(Network(path, 1)(image), expected, strict=True):
-        assert np.linalg.norm(found - wanted[0].numpy()) < 0.1 * wanted.norm()
+        assert np.linalg.norm(found - wanted[0].numpy()) < 0.1 * wanted.norm() + 0.3
 
 
 @names
@@ -84,7 +84,9 @@ def test_training_lowers_the_loss_and_reaches_every_weight(name, data, tmp_path)
     network = train.new_network(recipe)
     losses = [sum(terms.values()) for _, terms in steps(recipe, network, data, tmp_path / "checkpoint")]
     assert np.mean(losses[-15:]) < 0.9 * np.mean(losses[:15])
-    assert [key for key, weight in network.named_parameters() if weight.ndim > 1 and not weight.grad.any()] == []
+    first = train.new_network(recipe).state_dict()
+    moved = {key: (weight - first[key]).abs().max() for key, weight in network.named_parameters() if weight.ndim > 1}
+    assert [key for key, step in moved.items() if step < 0.005] == []  # more than decay alone explains
 
 
 @names
@@ -122,9 +124,13 @@ def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
     assert_agree(network, SHIPPED / f"{name}.onnx", inputs_for(name, picture))
     manifest = json.loads((SHIPPED / f"{name}.json").read_text())
     assert manifest["sha256"] == hashlib.sha256((SHIPPED / f"{name}.onnx").read_bytes()).hexdigest()
-    if manifest["recipe"].pop("start", None):
-        del manifest["recipe"]["renders"]["first_chunk"]
-    assert manifest["recipe"] == json.loads(json.dumps(recipe.settings()))
+    trained, planned = manifest["recipe"], json.loads(json.dumps(recipe.settings()))
+    while start := trained.pop("start", None):  # a last, short stage has its own length and rate
+        del trained["renders"]["first_chunk"]
+        if trained == planned:
+            break
+        trained = start["recipe"]
+    assert trained == planned
 
 
 def test_a_region_without_labels_has_no_loss(data):

@@ -15,7 +15,7 @@ MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
 SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement adds no noise to a steady eye
 MAYBE_UPSIDE_DOWN = -1.0
-PRESENT_SLACK = 1.0
+PLAINLY_PRESENT = 5.0
 MIN_SPREAD = 1.2  # grey levels
 
 
@@ -55,7 +55,8 @@ def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
     if view.upside_down < MAYBE_UPSIDE_DOWN or view.present < HOPELESS_LOGIT:
         return view
     turned = look(image, replace(view.eye_box, roll=view.eye_box.roll + math.pi), segmenter)
-    return turned if turned.upside_down < view.upside_down and turned.present > view.present - PRESENT_SLACK else view
+    still_there = turned.present > min(view.present, PLAINLY_PRESENT) - 1
+    return turned if still_there and turned.upside_down < view.upside_down else view
 
 
 def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:

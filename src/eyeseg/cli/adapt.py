@@ -1,6 +1,5 @@
 """`eyeseg adapt pick` and `eyeseg adapt tune`."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,8 +13,6 @@ from eyeseg.errors import InputError
 from eyeseg.model import load_model
 from eyeseg.sources.frame import Unreadable
 from eyeseg.sources.inputs import find_inputs, read_frames
-
-THREADS = min(os.cpu_count() or 1, 4)
 
 adapt = typer.Typer(no_args_is_help=True, help="Teach the model your rig: pick frames, correct them, then tune.")
 Start = Annotated[str, typer.Option("--model", metavar="NAME_OR_PATH", help="The model to teach.")]
@@ -70,7 +67,7 @@ def tune(
     out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="A new folder for the model.")],
     model: Start = "default",
     steps: Annotated[int | None, typer.Option(min=1, help="For each network, instead of 500.")] = None,
-    threads: lab.Threads = THREADS,
+    threads: lab.Threads = 1,
 ) -> None:
     """Fine-tune on the corrected frames, and compare before and after."""
     with lab.reported_errors():

@@ -23,6 +23,7 @@ WHOLE_CROP = np.pad(np.ones((CROP_PX - 2, CROP_PX - 2), np.uint8), 1)
 STIFFNESS = 0.3
 SURE_CHANCE = 0.93
 MIN_NEAR_CHANCE = 0.5
+MIN_SOLE_CHANCE = 0.1  # for a model without a refiner. The chances are not fitted to it, and come out too low.
 MIN_CONTRAST, SMALL_EYE_CONTRAST = 2.5, 15  # grey levels of 255
 MIN_EYE_PX, SMALL_EYE_PX = 24, 55  # in the frame's pixels
 
@@ -37,14 +38,15 @@ class Pupil:
 def find_pupil(
     view: View, blobs: list[np.ndarray], around: Surroundings, image: np.ndarray, refine: Refine | None
 ) -> Pupil | None:
-    first = _from_patch(view, blobs[2], around, image) if len(blobs) > 2 else None
+    least = MIN_NEAR_CHANCE if refine else MIN_SOLE_CHANCE
+    first = _from_patch(view, blobs[2], around, image, least) if len(blobs) > 2 else None
     if not refine or view.box.width < SMALL_EYE_PX or (first and first.chance >= SURE_CHANCE):
         return first
     second = _from_glance(refine(iris_box(blobs[1], view.box)), first, view.box, around, image)
     return max(filter(None, (first, second)), key=lambda pupil: (pupil.seen, pupil.chance), default=None)
 
 
-def _from_patch(view: View, blob: np.ndarray, around: Surroundings, image: np.ndarray) -> Pupil | None:
+def _from_patch(view: View, blob: np.ndarray, around: Surroundings, image: np.ndarray, least: float) -> Pupil | None:
     outline, arc = fit_free_edge(blob, view.logits[2], around.clear, STIFFNESS)
     if not outline:
         return None
@@ -52,7 +54,7 @@ def _from_patch(view: View, blob: np.ndarray, around: Surroundings, image: np.nd
     disc = disc_of(edge.ellipse or outline, arc, around)
     clues = expected_overlap(view.logits[2]), disc.overlap(blob), disc.arc
     right, near = pupil_chances("segmenter", clues, outline, edge, view.box.patch_scale)
-    return Pupil(disc, right, near >= MIN_NEAR_CHANCE and _edge_shows(edge, view.box.width))
+    return Pupil(disc, right, near >= least and _edge_shows(edge, view.box.width))
 
 
 def _from_glance(

@@ -3,6 +3,7 @@
 The network knows which edge is the pupil's, but the picture knows best where that edge lies.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -28,6 +29,7 @@ CREST_SAMPLES = 5  # on each side of a ray's steepest step
 CREST_FLOOR = 0.35  # of the steepest step
 MAX_STRAY = 0.2  # of one ray's edge from the others', relative to the radius
 MAX_SCATTER = 0.03  # of the edge points about their ellipse, relative to its radius
+MAX_MOVE = 0.3  # of the diameter, for a whole outline. A short arc that moves it far is some other edge.
 OUTLIER = 0.02  # how far a point may be off the ellipse and still count, relative to the diameter
 STIFFNESS = 0.06  # applies as far as rays are missing
 
@@ -70,7 +72,9 @@ def trace_edge(pupil: Ellipse, image: np.ndarray, box: Box, clear: np.ndarray) -
     points = (centre + spokes[clean] * radii)[np.abs(radii - _median(radii)) < MAX_STRAY]
     arc = len(points) / len(RAYS)
     ellipse = fit_ellipse(points, STIFFNESS * (1 - arc) ** 2, pupil, tolerance=OUTLIER * pupil.major)
-    if not ellipse or (scatter := _median(misses(ellipse, points))) > MAX_SCATTER:
+    if not ellipse or abs(math.log(ellipse.major / pupil.major)) > MAX_MOVE * arc:
+        return PupilEdge(abs(step))
+    if (scatter := _median(misses(ellipse, points))) > MAX_SCATTER:
         return PupilEdge(abs(step))
     return PupilEdge(abs(step), ellipse, arc, scatter, min(abs(step) / usual * (RADII[1] - RADII[0]), 1))
 

@@ -46,8 +46,9 @@ def closeup_eye(regions: np.ndarray, trust: Trust, human: bool) -> EyeLabel | No
     if not openings or not irises:
         return None
     box = box_around(openings[0])
-    if human:  # these frames often cut off the corners
-        box = replace(box, width=max(box.width, 0.9 * WIDTH_PER_IRIS * box_around(irises[0]).width))
+    if human:  # MEYE's frames of people are upside down, and often cut off the corners
+        width = max(box.width, 0.9 * WIDTH_PER_IRIS * box_around(irises[0]).width)
+        box = replace(box, width=width, roll=box.roll + math.pi)
     return EyeLabel(box, trust, box_trust=0.5 if human else 1.0)
 
 

@@ -12,6 +12,7 @@ from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.lashes import with_hanging_lashes
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.patches import Sample
+from eyeseg.lab.data.reflections import dim_beside_a_glint, with_mirrored_scene
 from eyeseg.patch import Box, cut_patch, resample
 from eyeseg.refiner import CROP_PX, CROP_SPAN, crop_to_frame, iris_box
 
@@ -25,12 +26,12 @@ def crop_sample(mix: Mix, rng: random.Random) -> Sample:
         example = mix.draw(rng)
         eye = rng.choice(example.eyes)
         if eye.box_trust and eye.region_trust[2]:
-            sample = _sample(example, eye, rng)
+            sample = _sample(example, eye, mix, rng)
             if sample["pupil"].any() or rng.random() < PUPILLESS_SHARE:
                 return sample
 
 
-def _sample(example: Example, eye: EyeLabel, rng: random.Random) -> Sample:
+def _sample(example: Example, eye: EyeLabel, mix: Mix, rng: random.Random) -> Sample:
     assert example.regions is not None
     slack = 2.5 if rng.random() < 0.2 else 1.0
     along, across, size, turn = (slack * rng.triangular(-limit, limit) for limit in (0.08, 0.08, 0.15, 0.25))
@@ -48,7 +49,12 @@ def _sample(example: Example, eye: EyeLabel, rng: random.Random) -> Sample:
         image = with_hanging_lashes(image, regions[..., 0], -turn, eye.box.width * CROP_PX / CROP_SPAN / box.width, rng)
     if rng.random() < 0.5:
         image, pupil = cv2.flip(image, 1), cv2.flip(pupil, 1)
-    image = through_camera(image, rng, 0.85 if is_grey(image) else 0.08, softest_for(eye.box))
+    grey = is_grey(image)
+    if not grey and rng.random() < 0.4:
+        image = with_mirrored_scene(image, mix.draw(rng).image, rng)
+    image = through_camera(image, rng, 0.85 if grey else 0.08, softest_for(eye.box))
+    if grey and rng.random() < 0.15:
+        image = dim_beside_a_glint(image, pupil, rng)
     return {"image": image, "pupil": pupil, "trust": np.array(eye.region_trust[2], np.float32)}
 
 
