@@ -11,6 +11,8 @@ from eyeseg.sources.frame import to_rgb
 
 CROP_PX = 64
 CROP_SPAN = 1.2  # in widths of the iris
+MIN_EYE_PX = 55
+MIN_FACE_EYE_PX = 120  # in a face most pupils are doubtful, and a second look at both adds two thirds to a frame's time
 MIN_IRIS_SHARE = 0.3  # of the eye's width. Of a narrower iris, only a part shows.
 
 
@@ -39,6 +41,17 @@ def crop_to_frame(iris: Box) -> np.ndarray:
     return window_to_frame(iris, CROP_PX, CROP_PX, CROP_SPAN)
 
 
-def glance(refiner: Network, image: np.ndarray, iris: Box) -> Glance:
-    logits, verdict = refiner(to_rgb(resample(image, crop_to_frame(iris), CROP_PX, CROP_PX)))
-    return Glance(window_axes(iris, CROP_PX, CROP_PX, CROP_SPAN), logits[0], *verdict.tolist())
+@dataclass(frozen=True, slots=True)
+class SecondLook:
+    """The refiner, at one eye of one frame."""
+
+    network: Network
+    image: np.ndarray
+    in_face: bool
+
+    def is_worthwhile(self, eye: Box) -> bool:
+        return eye.width >= (MIN_FACE_EYE_PX if self.in_face else MIN_EYE_PX)
+
+    def glance(self, iris: Box) -> Glance:
+        logits, verdict = self.network(to_rgb(resample(self.image, crop_to_frame(iris), CROP_PX, CROP_PX)))
+        return Glance(window_axes(iris, CROP_PX, CROP_PX, CROP_SPAN), logits[0], *verdict.tolist())

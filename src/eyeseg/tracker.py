@@ -1,7 +1,6 @@
 """Follows eyes from frame to frame. A still picture is a recording of one frame."""
 
 from dataclasses import dataclass
-from functools import partial
 from itertools import count, product
 from numbers import Integral
 
@@ -10,7 +9,7 @@ import numpy as np
 from eyeseg.measure import measure
 from eyeseg.model import Model
 from eyeseg.patch import Box
-from eyeseg.refiner import glance
+from eyeseg.refiner import SecondLook
 from eyeseg.result import Result, Side
 from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
@@ -72,7 +71,7 @@ class Tracker:
             lost_px = min((track.box.width for track in self._tracks.values()), default=max(shape))
             found = search(image, self._model, self._hints.roi, thorough=afresh or lost_px < 0.025 * max(shape))
             views = self._adopt(found, views, SURE_LOGIT if afresh else KEEP_LOGIT)
-        eyes, refine = [], partial(glance, self._model.refiner, image) if self._model.refiner else None
+        eyes, refiner = [], self._model.refiner
         for number, view in sorted(views.items()):
             track = self._tracks[number]
             track.box = view.next_box
@@ -80,7 +79,8 @@ class Tracker:
             side = OTHER_SIDE[track.side] if track.side and self._hints.mirrored else track.side
             if self._hints.side in (None, side) or side is None:
                 drawn = redrawn(view, image, self._model.outliner) if self._model.outliner else view
-                eyes.append(measure(drawn, image, refine, number, track.face, side or self._hints.side))
+                again = SecondLook(refiner, image, track.face is not None) if refiner else None
+                eyes.append(measure(drawn, image, again, number, track.face, side or self._hints.side))
         return Result(
             tuple(e for e in eyes if e.state != "open" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
         )

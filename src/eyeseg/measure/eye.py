@@ -9,8 +9,8 @@ from eyeseg.measure.confidence import chance, opening_chance
 from eyeseg.measure.edges import pictured
 from eyeseg.measure.ellipse import mapped
 from eyeseg.measure.eyeball import SHUT, measure_eyeball
-from eyeseg.measure.pupil import Refine
 from eyeseg.patch import patch_to_frame
+from eyeseg.refiner import SecondLook
 from eyeseg.regions import Regions
 from eyeseg.result import Eye, Side
 from eyeseg.view import View
@@ -19,13 +19,13 @@ SLIT_APERTURE = 10  # in the patch's pixels. So thin an opening fades out before
 
 
 def measure(
-    view: View, image: np.ndarray, refine: Refine | None, track: int, face: int | None, side: Side | None
+    view: View, image: np.ndarray, again: SecondLook | None, track: int, face: int | None, side: Side | None
 ) -> Eye:
     shape, scale, (origin, step) = (image.shape[0], image.shape[1]), view.box.patch_scale, view.box.patch_axes
     in_frame = pictured(patch_to_frame(view.box), shape)
     blobs, lids = nested_blobs(view.logits, in_frame)
     aperture = lids.aperture if lids else 0.0
-    ball = measure_eyeball(view, blobs, in_frame, aperture, image, refine) if len(blobs) > 1 else SHUT
+    ball = measure_eyeball(view, blobs, in_frame, aperture, image, again) if len(blobs) > 1 else SHUT
     if lids and (aperture is None or aperture > SLIT_APERTURE):
         ends, are_corners = [origin + step * end for end in lids.ends], lids.ends_are_corners
     else:

@@ -7,7 +7,8 @@ import numpy as np
 
 from eyeseg.measure.disc import SEEDS, Disc, Surroundings, disc_of, fit_free_edge
 from eyeseg.measure.edges import lookup
-from eyeseg.measure.pupil import Refine, find_pupil
+from eyeseg.measure.pupil import find_pupil
+from eyeseg.refiner import SecondLook
 from eyeseg.result import Ellipse, PupilGap, State
 from eyeseg.sources.frame import to_grey
 from eyeseg.view import View
@@ -42,10 +43,10 @@ def measure_eyeball(
     in_frame: np.ndarray,
     aperture: float | None,
     image: np.ndarray,
-    refine: Refine | None,
+    again: SecondLook | None,
 ) -> Eyeball:
     around = Surroundings(in_frame + blobs[0], cv2.erode(blobs[0], LID_MARGIN))
-    found = find_pupil(view, blobs, around, image, refine)
+    found = find_pupil(view, blobs, around, image, again)
     pupil = found.disc if found else None
     iris = _iris(view, blobs[1], around, pupil if found and found.seen else None)
     centre_zone = lookup(around.zones, np.array([complex(iris.ellipse.x, iris.ellipse.y)]))[0] if iris else None

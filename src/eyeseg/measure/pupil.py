@@ -1,7 +1,6 @@
 """The pupil: the segmenter's if it is sure, or else the better of that and the refiner's. All in the patch's pixels."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +11,10 @@ from eyeseg.measure.edges import edge_of, main_blob
 from eyeseg.measure.ellipse import fit_ellipse, mapped
 from eyeseg.measure.rays import PupilEdge, trace_edge
 from eyeseg.patch import Box
-from eyeseg.refiner import CROP_PX, Glance, iris_box
+from eyeseg.refiner import CROP_PX, Glance, SecondLook, iris_box
 from eyeseg.result import Ellipse
 from eyeseg.view import View
 
-Refine = Callable[[Box], Glance]
 WHOLE_CROP = np.pad(np.ones((CROP_PX - 2, CROP_PX - 2), np.uint8), 1)
 
 # Chosen on renders.
@@ -36,13 +34,13 @@ class Pupil:
 
 
 def find_pupil(
-    view: View, blobs: list[np.ndarray], around: Surroundings, image: np.ndarray, refine: Refine | None
+    view: View, blobs: list[np.ndarray], around: Surroundings, image: np.ndarray, again: SecondLook | None
 ) -> Pupil | None:
-    least = MIN_NEAR_CHANCE if refine else MIN_SOLE_CHANCE
+    least = MIN_NEAR_CHANCE if again else MIN_SOLE_CHANCE
     first = _from_patch(view, blobs[2], around, image, least) if len(blobs) > 2 else None
-    if not refine or view.box.width < SMALL_EYE_PX or (first and first.chance >= SURE_CHANCE):
+    if not again or not again.is_worthwhile(view.box) or (first and first.chance >= SURE_CHANCE):
         return first
-    second = _from_glance(refine(iris_box(blobs[1], view.box)), first, view.box, around, image)
+    second = _from_glance(again.glance(iris_box(blobs[1], view.box)), first, view.box, around, image)
     return max(filter(None, (first, second)), key=lambda pupil: (pupil.seen, pupil.chance), default=None)
 
 
