@@ -36,7 +36,7 @@ def test_the_pupil_diameter_is_unbiased(hidden, tolerance):
         for eye in eyeseg.segment(image).eyes
         if eye.pupil
     ]
-    assert len(errors) >= 90
+    assert len(errors) >= (85 if hidden else 95)
     assert abs(np.mean(errors)) < tolerance
     assert np.median(np.abs(errors)) < tolerance
 
@@ -65,8 +65,9 @@ def test_a_shut_eye_has_no_pupil():
     assert not result.mask.any()
 
 
-def test_a_pupil_as_dark_as_its_iris_is_left_empty():
-    image, drawn = draw(infrared=False)
+@pytest.mark.parametrize("seed", range(12, 18))
+def test_a_pupil_as_dark_as_its_iris_is_left_empty(seed):
+    image, drawn = draw(seed, infrared=False)
     image[drawn.regions[0, 1] > 0.5] = 25
     result = eyeseg.segment(image)
     assert (result.eyes[0].pupil, result.eyes[0].pupil_gap, result.mask.max()) == (None, "low_contrast", 2)

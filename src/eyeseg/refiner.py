@@ -12,7 +12,7 @@ from eyeseg.sources.frame import to_rgb
 CROP_PX = 64
 CROP_SPAN = 1.2  # in widths of the iris
 MIN_EYE_PX = 55
-MIN_FACE_EYE_PX = 120  # in a face most pupils are doubtful, and a second look at both adds two thirds to a frame's time
+MIN_FACE_EYE_PX = 200  # in a face most pupils are doubtful, and a second look at both adds two thirds to a frame's time
 MIN_IRIS_SHARE = 0.3  # of the eye's width. Of a narrower iris, only a part shows.
 
 

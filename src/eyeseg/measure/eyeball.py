@@ -20,6 +20,8 @@ MIN_IRIS_ARC, MIN_IRIS_VISIBLE, MIN_IRIS_OVERLAP = 0.1, 0.15, 0.7
 NARROW_APERTURE = 21  # half an iris
 FLAT_IRIS, LEVEL_DEG = 0.55, 25
 MIN_PUPIL_VISIBLE = 0.4
+# Under this chance, people saw no pupil in most of MEYE's training frames of humans in which a lid touches ours.
+GRAZED_SHARE, MIN_GRAZED_CHANCE = 0.03, 0.2
 LARGE_PUPIL_PX = 13  # in the frame's pixels
 GLARE_LEVEL = 240
 PARTIAL_SHARE = 1 / 3
@@ -52,7 +54,10 @@ def measure_eyeball(
     centre_zone = lookup(around.zones, np.array([complex(iris.ellipse.x, iris.ellipse.y)]))[0] if iris else None
     covered = centre_zone == 1 or (pupil is not None and pupil.under_lid >= PARTIAL_SHARE)
     if found and found.seen and found.disc.visible >= MIN_PUPIL_VISIBLE:
-        return Eyeball("partial" if covered else "open", iris, pupil, found.chance)
+        state: State = "partial" if covered else "open"
+        if again and found.disc.under_lid > GRAZED_SHARE and found.chance < MIN_GRAZED_CHANCE:
+            return Eyeball(state, iris, pupil_gap="lid")
+        return Eyeball(state, iris, pupil, found.chance)
     if covered or (aperture is not None and aperture < NARROW_APERTURE):
         return Eyeball("partial", iris, pupil_gap="lid")
     if centre_zone == 0 or (pupil and pupil.visible < MIN_PUPIL_VISIBLE):
