@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from eyeseg.errors import InputError, UsageError
-from eyeseg.lab.data.corpus import SEEN_FILE, Corpus, read_seen
+from eyeseg.lab.data.corpus import Corpus, write_seen
 from eyeseg.lab.data.framed import plain_sample
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
@@ -70,8 +70,7 @@ class Workshop:
             if self._is_finished(recipe, out):  # by another process, meanwhile
                 return
             if recipe.outliner:
-                seen = (self.corpus.seen if recipe.data_sets else set()) | set(read_seen(start) if start else ())
-                (out / SEEN_FILE).write_text("".join(f"{one}\n" for one in sorted(seen)))
+                write_seen(out, self.corpus.seen if recipe.data_sets else set(), start)
                 (out / DIGEST_FILE).write_text(self.corpus.digest)
             if recipe.prior:
                 recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))

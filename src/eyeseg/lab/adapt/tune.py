@@ -13,7 +13,7 @@ from eyeseg.lab.adapt.examples import OWN, as_drawn, completed
 from eyeseg.lab.adapt.pick import unchanged
 from eyeseg.lab.choices import started_from
 from eyeseg.lab.data.boxes import Trust
-from eyeseg.lab.data.corpus import SEEN_FILE, fingerprint, read_seen
+from eyeseg.lab.data.corpus import fingerprint, write_seen
 from eyeseg.lab.data.example import Example
 from eyeseg.lab.data.labels import as_regions
 from eyeseg.lab.data.layouts import REGIONS, Record, read_records
@@ -54,9 +54,7 @@ def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, 
             export(recipe, network, mix, folder)
             checkpoint.unlink()
         seen = {fingerprint(example.record.picture) for example, _ in training if example.record}
-        (folder / SEEN_FILE).write_text(
-            "".join(f"{one}\n" for one in sorted(seen.union(read_seen(model_folder(start)))))
-        )
+        write_seen(folder, seen, model_folder(start))
     return Report(len(training), len(held_back), untouched, mean_ious(held_back, start), mean_ious(held_back, out))
 
 

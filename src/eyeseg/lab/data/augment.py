@@ -99,9 +99,13 @@ def degrade(image: np.ndarray, rng: random.Random, softest: float) -> np.ndarray
         amount = rng.uniform(0.3, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.blur(image, (rng.choice((3, 5)),) * 2), -amount, 0)
     if rng.random() < 0.2:
-        _, data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
-        image = np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
+        image = through_jpeg(image, rng.randint(35, 90))
     return cv2.resize(image, size)
+
+
+def through_jpeg(image: np.ndarray, quality: int) -> np.ndarray:
+    _, data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
 
 
 def _unevenly_lit(image: np.ndarray, rng: random.Random) -> np.ndarray:

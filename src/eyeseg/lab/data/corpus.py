@@ -45,6 +45,11 @@ def read_seen(model: Path) -> list[str]:
     return (model / SEEN_FILE).read_text().split() if (model / SEEN_FILE).exists() else []
 
 
+def write_seen(model: Path, seen: set[str], start: Path | None) -> None:
+    """A model has also seen what the model that it started from has."""
+    (model / SEEN_FILE).write_text("".join(f"{one}\n" for one in sorted(seen.union(read_seen(start) if start else ()))))
+
+
 class Corpus:
     """It reads each set once, however many models are trained on it."""
 

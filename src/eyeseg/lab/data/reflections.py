@@ -7,7 +7,7 @@ import random
 import cv2
 import numpy as np
 
-from eyeseg.lab.data.augment import log_uniform
+from eyeseg.lab.data.augment import log_uniform, through_jpeg
 from eyeseg.refiner import CROP_PX
 
 GRID = np.add.outer(1j * np.arange(CROP_PX), np.arange(CROP_PX)).astype(np.complex64)
@@ -32,5 +32,4 @@ def dim_beside_a_glint(image: np.ndarray, pupil: np.ndarray, rng: random.Random)
     apart = np.square(np.abs(GRID - place) / rng.uniform(1, 3))
     glint = 400 / (1 + apart**3) + rng.uniform(0, 30) / (1 + 0.25 * apart)
     dim = (image * np.float32(log_uniform(rng, 0.1, 0.4)) + glint[..., None]).clip(0, 255).astype(np.uint8)
-    _, data = cv2.imencode(".jpg", dim, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(75, 98)))
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return through_jpeg(dim, rng.randint(75, 98))

@@ -39,6 +39,18 @@ class Up(nn.Module):
         return self.merge(F.interpolate(self.narrow(coarse), scale_factor=2.0) + fine)
 
 
+def unet_stages(widths: tuple[int, int, int, int], kernel: int, stride: int) -> tuple[nn.ModuleList, nn.ModuleList]:
+    """The stages down and up, for an RGB input. `kernel` and `stride` are the first layer's."""
+    first, second, third, fourth = widths
+    down = [
+        nn.Sequential(conv(3, first, kernel, stride), Residual(first)),
+        nn.Sequential(conv(first, second, stride=2), Residual(second)),
+        nn.Sequential(conv(second, third, stride=2), Residual(third), Residual(third)),
+        nn.Sequential(conv(third, fourth, stride=2), Residual(fourth)),
+    ]
+    return nn.ModuleList(down), nn.ModuleList([Up(fourth, third), Up(third, second), Up(second, first)])
+
+
 def through_unet(
     x: Tensor, down: nn.ModuleList, up: nn.ModuleList, hints: dict[int, Tensor] | None = None
 ) -> tuple[Tensor, Tensor]:

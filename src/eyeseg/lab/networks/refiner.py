@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import Residual, Up, conv, through_unet
+from eyeseg.lab.networks.layers import conv, through_unet, unet_stages
 from eyeseg.refiner import CROP_PX
 
 
@@ -23,15 +23,7 @@ class Refiner(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.down = nn.ModuleList(
-            [
-                nn.Sequential(conv(3, 16, kernel=4, stride=2), Residual(16)),
-                nn.Sequential(conv(16, 32, stride=2), Residual(32)),
-                nn.Sequential(conv(32, 48, stride=2), Residual(48), Residual(48)),
-                nn.Sequential(conv(48, 64, stride=2), Residual(64)),
-            ]
-        )
-        self.up = nn.ModuleList([Up(64, 48), Up(48, 32), Up(32, 16)])
+        self.down, self.up = unet_stages((16, 32, 48, 64), kernel=4, stride=2)
         self.pupil = nn.Conv2d(16, 4, 1)
         cells = (CROP_PX // 16) ** 2
         self.summary = nn.Sequential(conv(64, 32, kernel=1), nn.Flatten(), nn.Linear(32 * cells, 64), nn.ReLU())

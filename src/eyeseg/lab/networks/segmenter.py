@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from eyeseg.lab.networks.layers import Residual, Up, conv, standardise, through_unet
+from eyeseg.lab.networks.layers import conv, standardise, through_unet, unet_stages
 from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH
 
 BLOCK_PX = 4
@@ -20,15 +20,7 @@ class Segmenter(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.down = nn.ModuleList(
-            [
-                nn.Sequential(conv(3, 32, kernel=6, stride=4), Residual(32)),
-                nn.Sequential(conv(32, 48, stride=2), Residual(48)),
-                nn.Sequential(conv(48, 64, stride=2), Residual(64), Residual(64)),
-                nn.Sequential(conv(64, 80, stride=2), Residual(80)),
-            ]
-        )
-        self.up = nn.ModuleList([Up(80, 64), Up(64, 48), Up(48, 32)])
+        self.down, self.up = unet_stages((32, 48, 64, 80), kernel=6, stride=4)
         self.regions = nn.Conv2d(32, 3 * BLOCK_PX**2, 1)
         cells = (PATCH_HEIGHT // 32) * (PATCH_WIDTH // 32)
         self.summary = nn.Sequential(conv(80, 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
