@@ -79,7 +79,7 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         # The whitelist keeps a playlist that poses as a video from opening a URL.
         # MPEG program streams stamp only some frames, and genpts works out the rest.
         options = {"protocol_whitelist": "file", "fflags": "+genpts"}
-        with av.open(str(path.absolute()), container_options=options, metadata_errors="replace") as container:
+        with av.open(str(path.absolute()), container_options=options) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or container.format.name == "tty":  # FFmpeg can play text
                 raise InputError(path, "holds no video")
