@@ -44,7 +44,9 @@ def main(tool: str, mode: str, path: str) -> None:
     cv2.setNumThreads(1)
     frames = np.load(path)
     make = {"eyeseg": eyeseg_step, "pupil-detectors": pupil_detectors_step, "mediapipe": mediapipe_step}[tool]
-    make(frames, mode == "track")(frames[0])  # loads the model
+    warm_up = make(frames, mode == "track")
+    for frame in frames[:60]:  # loads the model, and what else the tool loads on first use
+        warm_up(frame)
     step, times, found = make(frames, mode == "track"), [], 0
     for frame in frames:
         start = time.perf_counter()

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from eyeseg.errors import InputError
-from eyeseg.model import load_model
+from eyeseg.model import Device, load_model
 from eyeseg.result import Result, Side
 from eyeseg.search import Roi
 from eyeseg.sources.frame import Unreadable, to_image
@@ -28,6 +28,7 @@ def segment(
     *,
     model: FilePath | None = None,
     threads: int = 1,
+    device: Device = "cpu",
     roi: Roi | None = None,
     side: Side | None = None,
     mirrored: bool = False,
@@ -37,7 +38,7 @@ def segment(
     The options are those of `eyeseg run`. Raises InputError for a file that cannot be read, and ValueError for an
     array that is no picture.
     """
-    return Tracker(load_model(model, threads), Hints(roi, side, mirrored)).step(_image(picture))
+    return Tracker(load_model(model, threads, device), Hints(roi, side, mirrored)).step(_image(picture))
 
 
 def track(
@@ -45,6 +46,7 @@ def track(
     *,
     model: FilePath | None = None,
     threads: int = 1,
+    device: Device = "cpu",
     fps: float | None = None,
     roi: Roi | None = None,
     side: Side | None = None,
@@ -56,7 +58,7 @@ def track(
     A damaged video raises InputError after the last frame that can be decoded.
     """
     check_fps(fps)
-    tracker = Tracker(load_model(model, threads), Hints(roi, side, mirrored))
+    tracker = Tracker(load_model(model, threads, device), Hints(roi, side, mirrored))
     if isinstance(recording, str | PathLike):
         return _track_files(Path(recording), fps, tracker)
     if isinstance(recording, np.ndarray) and (recording.ndim < 3 or (recording.ndim == 3 and recording.shape[2] <= 4)):

@@ -46,7 +46,7 @@ def _uprightness(right: Sighting, left: Sighting, image: np.ndarray, locator: Ne
     place = cell_box(EYES_ROW, RIGHT_COLUMN, 0)
     origin = complex(right.box.x, right.box.y) - step * complex(place.x, place.y)
     to_image = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
-    (cells,) = locator(to_grey(resample(image, to_image, TILE_PX, TILE_PX))[..., None])
+    (cells,) = locator(to_grey(resample(image, to_image, TILE_PX, TILE_PX)))
     eye, is_left = (cells[CHANNELS.index(name), EYES_ROW] for name in ("eye", "left"))
     return float(eye[RIGHT_COLUMN] + eye[LEFT_COLUMN] + is_left[LEFT_COLUMN] - is_left[RIGHT_COLUMN])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from eyeseg.compiled import compiled
 from eyeseg.model import Network
 from eyeseg.patch import Box
 from eyeseg.sources.frame import to_grey
@@ -65,23 +66,48 @@ def _proposals(image: np.ndarray, scale: float, locator: Network) -> list[Propos
     pad_y, pad_x = (max(TILE_PX - side, -side % 16) for side in (height, width))
     top, left = pad_y // 2, pad_x // 2
     level = cv2.copyMakeBorder(level, top, pad_y - top, left, pad_x - left, cv2.BORDER_REPLICATE)
-    (cells,) = locator(level[..., None])
-    rows, columns = np.nonzero(cells[0] > MIN_LOGIT)
-    votes = cells[:, rows, columns].T.astype(float)
-    widths = USUAL_WIDTH_PX * np.exp(votes[:, 3])
-    votes[:, 1] = ((columns + 0.5) * CELL_PX + votes[:, 1] * widths - left) * image.shape[1] / width - 0.5
-    votes[:, 2] = ((rows + 0.5) * CELL_PX + votes[:, 2] * widths - top) * image.shape[0] / height - 0.5
-    votes[:, 3] = widths / scale
-    proposals = []
-    while len(votes):
-        best = votes[votes[:, 0].argmax()]
-        agree = np.hypot(votes[:, 1] - best[1], votes[:, 2] - best[2]) <= 0.6 * best[3]
-        weights = np.exp(votes[agree, 0] - best[0])
-        _, x, y, size, cos, sin, in_face, is_left, dx, dy = (weights @ votes[agree] / weights.sum()).tolist()
-        box = Box(x, y, size, math.atan2(sin, cos) / 2).within(image.shape)
-        proposals.append(Proposal(box, float(best[0]), in_face, is_left, complex(dx, dy)))
-        votes = votes[~agree]
+    (cells,) = locator(level)
+    across, down, proposals = image.shape[1] / width, image.shape[0] / height, []
+    for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _pooled_votes(cells).tolist():
+        box = Box((x - left) * across - 0.5, (y - top) * down - 0.5, size / scale, math.atan2(sin, cos) / 2)
+        proposals.append(Proposal(box.within(image.shape), logit, in_face, is_left, complex(dx, dy)))
     return proposals
+
+
+@compiled
+def _pooled_votes(cells: np.ndarray) -> np.ndarray:
+    """A row of CHANNELS for each eye, best first: the top logit, and the mean of the cells that agree with its cell.
+
+    Place and size are in the level's pixels, from its corner.
+    """
+    votes, count = np.empty((cells[0].size, len(cells))), 0
+    for row in range(cells.shape[1]):
+        for column in range(cells.shape[2]):
+            if cells[0, row, column] > MIN_LOGIT:
+                for channel in range(len(cells)):
+                    votes[count, channel] = cells[channel, row, column]
+                votes[count, 3] = size = USUAL_WIDTH_PX * math.exp(votes[count, 3])
+                votes[count, 1] = (column + 0.5) * CELL_PX + votes[count, 1] * size
+                votes[count, 2] = (row + 0.5) * CELL_PX + votes[count, 2] * size
+                count += 1
+    eyes, found = np.zeros((count, len(cells))), 0
+    while count:
+        best, total, left = 0, 0.0, 0
+        for vote in range(count):
+            best = vote if votes[vote, 0] > votes[best, 0] else best
+        logit, x, y, reach = votes[best, 0], votes[best, 1], votes[best, 2], 0.6 * votes[best, 3]
+        for vote in range(count):
+            if abs(complex(votes[vote, 1] - x, votes[vote, 2] - y)) > reach:
+                for channel in range(len(cells)):
+                    votes[left, channel] = votes[vote, channel]
+                left += 1
+            else:
+                weight = math.exp(votes[vote, 0] - logit)
+                total += weight
+                for channel in range(len(cells)):
+                    eyes[found, channel] += (votes[vote, channel] - eyes[found, channel]) * weight / total
+        eyes[found, 0], found, count = logit, found + 1, left
+    return eyes[:found]
 
 
 def _shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -3,9 +3,10 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import onnxruntime
@@ -13,33 +14,64 @@ import onnxruntime
 from eyeseg.errors import InputError
 from eyeseg.framing import Framing
 from eyeseg.outliner import Outliner, nested
+from eyeseg.sources.frame import to_rgb
+
+Device = Literal["cpu", "cuda"]
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("weights")
 SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet"}
 ROLES = ("locator", "segmenter", "refiner", "outliner")
 DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:3]}
+PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+NO_MODEL = "is not a model that `eyeseg train` wrote"
 
 
 class Network:
-    def __init__(self, path: Path, threads: int) -> None:
-        self._path = path
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+    def __init__(self, path: Path, threads: int, device: Device = "cpu") -> None:
+        self._path, self._threads, self._provider = path, threads, PROVIDERS[device]
         try:
             self.manifest = json.loads(path.with_suffix(".json").read_bytes())
             version = self.manifest["format_version"]
-            graph = path.read_bytes()
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InputError(path, f"is not a model that `eyeseg train` wrote ({error})") from error
+            self._graph = path.read_bytes()
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(path, f"{NO_MODEL} ({error})") from error
         if version > FORMAT_VERSION:
             raise InputError(path, f"has format version {version}, which needs a newer eyeseg")
-        self.sha256 = hashlib.sha256(graph).hexdigest()
+        self.sha256 = hashlib.sha256(self._graph).hexdigest()
+        if path not in DEFAULT_FILES.values() or device != "cpu":
+            self._session  # noqa: B018 (what may fail does so now, and the rest waits until it is needed)
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        try:
+            session = onnxruntime.InferenceSession(self._graph, options, providers=[self._provider])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise InputError(self._path, f"{NO_MODEL} ({error})") from error
+        if self._provider not in session.get_providers():  # it falls back to the CPU, with only a line in its log
+            raise ValueError("CUDA could not be started. Check the driver, and the libraries that onnxruntime-gpu needs")
+        return session
+
+    @cached_property
+    def _takes(self) -> tuple[bool, bool]:
+        """Whether the graph takes several pictures at once, and whether it takes grey ones."""
+        pictures, _, _, channels = self._session.get_inputs()[0].shape
+        return pictures != 1, channels != 3
 
     def __call__(self, image: np.ndarray) -> list[np.ndarray]:
-        """The outputs for one picture of the shape (height, width, channels)."""
-        return [output[0] for output in self._session.run(None, {"images": image[None]})]
+        """The outputs for one grey or RGB picture."""
+        image = image if self._takes[1] else to_rgb(image)
+        batch = image[None, ..., None] if image.ndim == 2 else image[None]
+        return [output[0] for output in self._session.run(None, {"images": batch})]
+
+    def each(self, images: list[np.ndarray]) -> list[list[np.ndarray]]:
+        """The same for pictures of one shape, in one batch."""
+        if len(images) < 2 or not all(self._takes):
+            return [self(image) for image in images]
+        batch = np.array(images).reshape(len(images), *images[0].shape[:2], -1)
+        return [list(outputs) for outputs in zip(*self._session.run(None, {"images": batch}), strict=True)]
 
     def as_outliner(self) -> Outliner:
         try:
@@ -62,12 +94,18 @@ class Model:
     outliner: Outliner | None
 
 
-def load_model(model: str | PathLike[str] | None = None, threads: int = 1) -> Model:
+def load_model(model: str | PathLike[str] | None = None, threads: int = 1, device: Device = "cpu") -> Model:
     """`model` is a shipped model's name, or a folder from `eyeseg train`."""
     if threads < 1:
         raise ValueError(f"threads must be 1 or more, not {threads}")
+    if device not in PROVIDERS:
+        raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}")
+    if device == "cuda" and PROVIDERS[device] not in onnxruntime.get_available_providers():
+        raise ValueError(
+            "this ONNX Runtime has no CUDA provider. Run: pip uninstall onnxruntime && pip install onnxruntime-gpu"
+        )
     name = "default" if model is None else model
-    networks = {role: load_network(path, threads) for role, path in network_files(name).items()}
+    networks = {role: load_network(path, threads, device) for role, path in network_files(name).items()}
     outliner = networks["outliner"].as_outliner() if "outliner" in networks else None
     hashes = {role: network.sha256 for role, network in networks.items()}
     return Model(str(name), hashes, networks["locator"], networks["segmenter"], networks.get("refiner"), outliner)
@@ -93,11 +131,11 @@ def _files_in(folder: Path) -> dict[str, Path]:
     return {role: path for role in ROLES if (path := folder / f"{role}.onnx").is_file()}
 
 
-def load_network(path: Path, threads: int) -> Network:
-    return _network(path, threads, 0 if path in DEFAULT_FILES.values() else path.stat().st_mtime_ns)
+def load_network(path: Path, threads: int, device: Device = "cpu") -> Network:
+    return _network(path, threads, device, 0 if path in DEFAULT_FILES.values() else path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=8)
-def _network(path: Path, threads: int, modified_ns: int) -> Network:
+def _network(path: Path, threads: int, device: Device, modified_ns: int) -> Network:
     """`modified_ns` is only part of the cache's key, so that a model that was trained again is loaded again."""
-    return Network(path, threads)
+    return Network(path, threads, device)

@@ -109,7 +109,8 @@ def resample(image: np.ndarray, to_image: np.ndarray, width: int, height: int) -
         image = image[top:bottom, left:right]
         for _ in range(step.bit_length() - 1):
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        to_image = np.array([[a, b, x - left - (step - 1) / 2], [c, d, y - top - (step - 1) / 2]]) / step
+        x, y = x - left - (step - 1) / 2, y - top - (step - 1) / 2
+        to_image = np.array(((a / step, b / step, x / step), (c / step, d / step, y / step)))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 

@@ -1,13 +1,11 @@
 """A second, closer look at a pupil that the segmenter is unsure of. Training and inference share this geometry."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from eyeseg.model import Network
 from eyeseg.patch import PATCH_SPAN, PATCH_WIDTH, Box, resample, window_axes, window_to_frame
-from eyeseg.sources.frame import to_rgb
 
 CROP_PX = 64
 CROP_SPAN = 1.2  # in widths of the iris
@@ -16,17 +14,17 @@ MIN_FACE_EYE_PX = 200  # in a face most pupils are doubtful, and a second look a
 MIN_IRIS_SHARE = 0.3  # of the eye's width. Of a narrower iris, only a part shows.
 
 
-@dataclass(frozen=True, slots=True)
-class Glance:
+class Glance(NamedTuple):
     axes: tuple[complex, complex]  # of the crop, as `window_axes` gives them
     logits: np.ndarray  # of the whole pupil, also where a lid hides it
     overlap: float  # the logit of the IoU that the refiner expects of that region
     exact: float  # the logit that its size is right to 5%
 
 
-def iris_box(iris: np.ndarray, eye: Box) -> Box:
-    """Around a mask of the visible iris, in the patch that was cut at `eye`."""
-    left, top, width, height = cv2.boundingRect(iris)
+def iris_box(bounds: tuple[int, int, int, int], eye: Box) -> Box:
+    """Around the visible iris, from its left, top, right and bottom in the patch that was cut at `eye`."""
+    left, top, right, bottom = bounds
+    width, height = right - left, bottom - top
     origin, step = eye.patch_axes
     middle = origin + step * complex(left + (width - 1) / 2, top + (height - 1) / 2)
     return Box(
@@ -41,8 +39,7 @@ def crop_to_frame(iris: Box) -> np.ndarray:
     return window_to_frame(iris, CROP_PX, CROP_PX, CROP_SPAN)
 
 
-@dataclass(frozen=True, slots=True)
-class SecondLook:
+class SecondLook(NamedTuple):
     """The refiner, at one eye of one frame."""
 
     network: Network
@@ -53,5 +50,5 @@ class SecondLook:
         return eye.width >= (MIN_FACE_EYE_PX if self.in_face else MIN_EYE_PX)
 
     def glance(self, iris: Box) -> Glance:
-        logits, verdict = self.network(to_rgb(resample(self.image, crop_to_frame(iris), CROP_PX, CROP_PX)))
+        logits, verdict = self.network(resample(self.image, crop_to_frame(iris), CROP_PX, CROP_PX))
         return Glance(window_axes(iris, CROP_PX, CROP_PX, CROP_SPAN), logits[0], *verdict.tolist())

@@ -1,40 +1,48 @@
-"""An eye's regions, kept small in its patch and drawn at the frame's size on demand."""
+"""An eye's regions, kept as outlines and drawn at the frame's size on demand."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, patch_to_frame
+from eyeseg.compiled import compiled
+from eyeseg.patch import Box
 
-PATCH_CORNERS = np.array([[0, 0, 1], [PATCH_WIDTH, 0, 1], [0, PATCH_HEIGHT, 1], [PATCH_WIDTH, PATCH_HEIGHT, 1]]).T
+MAX_CROSSINGS = 64  # of one row of pixels by one outline
 
 
-@dataclass(frozen=True, slots=True)
-class Regions:
+class Regions(NamedTuple):
     box: Box
-    logits: np.ndarray  # (3, height, width) of the patch
-    kept: tuple[np.ndarray, ...]  # the pixels accepted as opening, then as iris, as far as there are any
+    opening: np.ndarray  # outlines in the patch, as complex points; empty if the region does not show
+    iris: np.ndarray
 
-    def paint(self, mask: np.ndarray, pupil_radii: Callable[[np.ndarray], np.ndarray] | None) -> None:
-        """Raises the frame's mask to this eye's classes. Logits are interpolated, so edges stay smooth at any size."""
-        to_frame = patch_to_frame(self.box)
-        corners = to_frame @ PATCH_CORNERS
-        left, top = np.maximum(corners.min(1), 0).astype(int)
-        right, bottom = np.maximum(corners.max(1) + 1, 0).astype(int)
-        window = mask[top:bottom, left:right]
-        if not window.size:
-            return
-        to_frame[:, 2] -= left, top
-        inside = np.ones(window.shape, bool)
-        for number, (logits, kept) in enumerate(zip(self.logits, self.kept, strict=False), 1):
-            # Stray blobs go and holes fill, while the edge stays where the network put it.
-            near, core = cv2.dilate(kept, None, iterations=2), cv2.erode(kept, None)  # type: ignore[call-overload]
-            level = np.where(core, np.maximum(logits, 1), np.where(near, logits, np.minimum(logits, -1)))
-            inside &= cv2.warpAffine(level, to_frame, window.shape[::-1], borderValue=(-1,)) > 0
-            np.maximum(window, inside * np.uint8(number), out=window)
-        if pupil_radii:  # the pupil's class is the visible part of its ellipse, so that mask and table agree
-            rows, columns = inside.nonzero()
-            pupil = pupil_radii((columns + left) + 1j * (rows + top)) <= 1
-            window[rows[pupil], columns[pupil]] = 3
+    def outlines(self) -> tuple[np.ndarray, np.ndarray]:
+        """In the frame's pixels."""
+        origin, step = self.box.patch_axes
+        return origin + step * self.opening, origin + step * self.iris
+
+
+@compiled
+def deepen(mask: np.ndarray, outline: np.ndarray, value: int) -> None:
+    """Raises to `value` the pixels that are one lower and whose centres lie within the outline."""
+    top, bottom = len(mask), 0
+    for point in outline:
+        top, bottom = min(top, max(math.ceil(point.imag), 0)), max(bottom, min(math.ceil(point.imag), len(mask)))
+    if bottom <= top:
+        return
+    crossings, counts = np.empty((bottom - top, MAX_CROSSINGS), np.int32), [0] * (bottom - top)
+    for index in range(len(outline)):
+        one, other = complex(outline[index - 1]), complex(outline[index])
+        first, last = math.ceil(min(one.imag, other.imag)), math.ceil(max(one.imag, other.imag))
+        for row in range(max(first, top) - top, min(last, bottom) - top):
+            x = math.ceil(one.real + (row + top - one.imag) * (other.real - one.real) / (other.imag - one.imag))
+            place = min(counts[row], MAX_CROSSINGS - 1)
+            counts[row] = place + 1
+            while place and crossings[row, place - 1] > x:
+                crossings[row, place] = crossings[row, place - 1]
+                place -= 1
+            crossings[row, place] = max(x, 0)
+    for row in range(bottom - top):
+        for place in range(0, counts[row] - 1, 2):
+            span = mask[top + row, crossings[row, place] : crossings[row, place + 1]]
+            span += span == value - 1

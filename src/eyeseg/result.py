@@ -8,12 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from eyeseg.regions import Regions
+from eyeseg.regions import Regions, deepen
 
 Side = Literal["left", "right"]
 State = Literal["open", "partial", "closed"]
 PupilGap = Literal["lid", "glare", "low_contrast", "out_of_frame"]
 Point = tuple[float, float]
+
+CIRCLE = 1.0004 * np.exp(2j * np.pi * np.arange(96) / 96)  # as a polygon it has the unit circle's area
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,10 @@ class Eye:
     face: int | None
     side: Side | None
     regions: Regions = field(repr=False, compare=False)
+    mrd1_px: float | None
+    mrd2_px: float | None
+    gaze: Point | None
+    glint: Point | None
 
     @property
     def pupil_diameter_px(self) -> float | None:
@@ -79,5 +85,8 @@ class Result:
         """Class numbers at the picture's size: 0 background, 1 sclera, 2 iris, 3 pupil."""
         mask = np.zeros(self.shape, np.uint8)
         for eye in self.eyes:
-            eye.regions.paint(mask, eye.pupil.radii if eye.pupil else None)
+            # The pupil's class is the visible part of its ellipse, so that mask and table agree.
+            outlines = (*eye.regions.outlines(), eye.pupil.points(CIRCLE)) if eye.pupil else eye.regions.outlines()
+            for value, outline in enumerate(outlines, 1):
+                deepen(mask, outline, value)
         return mask

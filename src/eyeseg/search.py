@@ -28,6 +28,7 @@ FACE_REACH = 3.5  # from an eye to the mouth, in eye widths
 FAINT_LOGIT = 1.5
 MIN_EYE_PX = 5
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
+FILLING_SHARE = 0.6  # such an eye leaves no room for another
 USUAL_LEVEL_PX = 320
 ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
@@ -47,7 +48,7 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
             else:
                 found = _consider(found, proposal, image, model)
         share = min((seen.box.width / long_side for seen in found if seen.evidence > SURE_EVIDENCE), default=0)
-        if share > CLOSE_UP_SHARE and level_px >= USUAL_LEVEL_PX / 3:
+        if share > FILLING_SHARE or (share > CLOSE_UP_SHARE and level_px >= USUAL_LEVEL_PX / 3):
             break
         if level_px >= USUAL_LEVEL_PX and (not thorough or share * level_px > ROOMY_PX):
             break

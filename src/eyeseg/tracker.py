@@ -13,7 +13,7 @@ from eyeseg.refiner import SecondLook
 from eyeseg.result import Result, Side
 from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
-from eyeseg.view import View, look, redrawn
+from eyeseg.view import View, look_at_each, redrawn
 
 SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
@@ -94,12 +94,11 @@ class Tracker:
     def _follow(self, image: np.ndarray, frame: int) -> dict[int, View]:
         """The eyes that are still where the last frame left them. Of two tracks on one eye, the older keeps it."""
         views: dict[int, View] = {}
-        for number, track in self._tracks.items():
-            if track.last_frame == frame - 1:
-                view = look(image, track.box, self._model.segmenter)
-                alone = all(view.eye_box.distance(other.eye_box) > SAME_EYE for other in views.values())
-                if view.present > KEEP_LOGIT and alone and holds(self._hints.roi, view.eye_box):
-                    views[number] = view
+        boxes = {number: track.box for number, track in self._tracks.items() if track.last_frame == frame - 1}
+        for number, view in zip(boxes, look_at_each(image, list(boxes.values()), self._model.segmenter), strict=True):
+            alone = all(view.eye_box.distance(other.eye_box) > SAME_EYE for other in views.values())
+            if view.present > KEEP_LOGIT and alone and holds(self._hints.roi, view.eye_box):
+                views[number] = view
         return views
 
     def _adopt(self, found: list[Sighting], followed: dict[int, View], keep_logit: float) -> dict[int, View]:

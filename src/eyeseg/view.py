@@ -1,7 +1,8 @@
 """Runs the segmenter on one eye's patch, and moves the patch until the eye sits well in it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from eyeseg.model import Network
 from eyeseg.outliner import Outliner
 from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch, patch_to_frame
-from eyeseg.sources.frame import to_rgb
 
 MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
@@ -17,23 +17,19 @@ SETTLED_MISFIT = 0.45  # under this the patch stays put, so that its movement ad
 MAYBE_UPSIDE_DOWN = -1.0
 PLAINLY_PRESENT = 5.0
 MIN_SPREAD = 1.2  # grey levels
+MAX_TINT = 1.5  # grey levels between the channels' means, in a patch that counts as grey
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     box: Box  # where the patch was cut
+    axes: tuple[complex, complex]  # the box's `patch_axes`
     patch: np.ndarray  # grey or RGB, as the frame is
+    is_grey: bool
     logits: np.ndarray  # opening, iris and, unless the model lacks that class, pupil
     present: float  # the logit that the patch shows an eye
     eye_box: Box  # where the segmenter puts the eye
+    misfit: float  # how far off the patch is. Up to 1 is the range that the segmenter has mostly trained on.
     upside_down: float  # the logit that the patch shows it so
-
-    @property
-    def misfit(self) -> float:
-        """How far off the patch is. Up to 1 is the range that the segmenter has mostly trained on."""
-        box, eye = self.box, self.eye_box
-        turn = abs(math.remainder(eye.roll - box.roll, math.pi))
-        return max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
 
     @property
     def next_box(self) -> Box:
@@ -41,12 +37,18 @@ class View:
 
 
 def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
-    for _ in range(MAX_PASSES):
-        view = _look_once(image, box, segmenter)
-        if view.misfit <= 1 or view.present < HOPELESS_LOGIT:
-            break
-        box = view.eye_box
-    return view
+    return look_at_each(image, [box], segmenter)[0]
+
+
+def look_at_each(image: np.ndarray, boxes: list[Box], segmenter: Network, passes: int = MAX_PASSES) -> list[View]:
+    patches = [cut_patch(image, box) for box in boxes]
+    views = []
+    for box, patch, (logits, summary) in zip(boxes, patches, segmenter.each(patches), strict=True):
+        view = _view(box, patch, logits, summary.tolist(), image.shape)
+        if view.misfit > 1 and view.present >= HOPELESS_LOGIT and passes > 1:
+            (view,) = look_at_each(image, [view.eye_box], segmenter, passes - 1)
+        views.append(view)
+    return views
 
 
 def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
@@ -61,16 +63,19 @@ def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
 
 def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:
     logits = outliner.draw(image, view.next_box, patch_to_frame(view.box), (PATCH_HEIGHT, PATCH_WIDTH))
-    return replace(view, logits=logits)
+    return view._replace(logits=logits)
 
 
-def _look_once(image: np.ndarray, box: Box, segmenter: Network) -> View:
-    patch = cut_patch(image, box)
-    logits, summary = segmenter(to_rgb(patch))
-    present, *offset = summary[:6].tolist()
-    if cv2.meanStdDev(patch[::4])[1].max() < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
+def _view(box: Box, patch: np.ndarray, logits: np.ndarray, summary: list[float], shape: tuple[int, ...]) -> View:
+    present, *offset = summary[:6]
+    means, spreads = cv2.meanStdDev(patch[4::8])
+    if max(spreads.flat) < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         present = -math.inf
-    eye_box = box.moved(*offset).within(image.shape)
+    eye = box.moved(*offset).within(shape)
     if math.hypot(*offset[3:]) < 0.5:  # a round eye has no clear axis
-        eye_box = replace(eye_box, roll=box.roll)
-    return View(box, patch, logits, present, eye_box, max(summary[6:].tolist(), default=-math.inf))
+        eye = replace(eye, roll=box.roll)
+    turn = abs(math.remainder(eye.roll - box.roll, math.pi))
+    misfit = max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
+    is_grey = patch.ndim == 2 or max(means.flat) - min(means.flat) < MAX_TINT
+    upside_down = summary[6] if len(summary) > 6 else -math.inf
+    return View(box, box.patch_axes, patch, is_grey, logits, present, eye, misfit, upside_down)

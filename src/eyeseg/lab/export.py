@@ -16,6 +16,7 @@ from torch import nn
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.quantise import quantise
 from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.streamline import streamline
 from eyeseg.locate import CHANNELS, TILE_PX
 from eyeseg.model import FORMAT_VERSION
 from eyeseg.patch import PATCH_HEIGHT, PATCH_SPAN, PATCH_WIDTH
@@ -84,6 +85,7 @@ def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
                 rng = random.Random(recipe.seed)
                 images = (recipe.sample(mix, rng)["image"] for _ in range(CALIBRATION_SAMPLES))
                 quantise(draft, draft := draft.with_stem("quantised"), images)
+                streamline(draft, takes_grey=recipe.name == "segmenter")
             entry = {
                 "format_version": FORMAT_VERSION,
                 "sha256": hashlib.sha256(draft.read_bytes()).hexdigest(),

@@ -5,11 +5,10 @@ near if those figures are 0.5 and 20%. The weights are logistic fits on renders,
 """
 
 import math
+from operator import mul
 
-import numpy as np
-
+from eyeseg.measure.ellipse import Oval
 from eyeseg.measure.rays import MAX_SCATTER, PupilEdge
-from eyeseg.result import Ellipse
 
 WEIGHTS = {
     "opening": (-15.41, 22.51),
@@ -24,29 +23,20 @@ def chance(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def opening_chance(logits: np.ndarray) -> float:
-    return logistic("opening", (expected_overlap(logits),))
+def opening_chance(expected_overlap: float) -> float:
+    return logistic("opening", (expected_overlap,))
 
 
 def pupil_chances(
-    network: str, own_clues: tuple[float, ...], outline: Ellipse, edge: PupilEdge, scale: float
+    network: str, own_clues: tuple[float, ...], outline: Oval, edge: PupilEdge, scale: float
 ) -> tuple[float, float]:
     """That it is right, and that it is near: from a network's outline, and what the pixels made of that."""
-    moved = abs(math.log(edge.ellipse.major / outline.major)) if edge.ellipse else 0
+    moved, arc = abs(math.log(edge.disc.oval.major / outline.major)), edge.disc.arc
     smallness, faintness = min(10 / (outline.minor * scale), 2), 4 / (edge.contrast + 4)
     scatter = edge.scatter / MAX_SCATTER
-    traced = edge.ellipse is not None, edge.arc, scatter, scatter * edge.arc, edge.softness, moved
-    clues = (*own_clues, *traced, smallness, faintness)
+    clues = (*own_clues, arc > 0, arc, scatter, scatter * arc, edge.softness, moved, smallness, faintness)
     return logistic(f"{network} right", clues), logistic(f"{network} near", clues)
 
 
-def expected_overlap(logits: np.ndarray) -> float:
-    """The IoU that the network's own probabilities lead one to expect for a region."""
-    level = logits[logits > -4]
-    chances, found = 1 / (1 + np.exp(-level)), level > 0
-    hits = float(chances @ found)
-    return hits / (np.count_nonzero(found) + float(chances.sum()) - hits)
-
-
 def logistic(name: str, clues: tuple[float, ...]) -> float:
-    return chance(sum(weight * clue for weight, clue in zip(WEIGHTS[name], (1, *clues), strict=True)))
+    return chance(sum(map(mul, WEIGHTS[name], (1, *clues))))

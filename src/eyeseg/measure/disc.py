@@ -1,58 +1,45 @@
 """The iris or the pupil as a whole ellipse, from those of its edges that are not lid."""
 
-from dataclasses import dataclass
+import math
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from eyeseg.measure.edges import edge_of, lookup
-from eyeseg.measure.ellipse import fit_ellipse
-from eyeseg.result import Ellipse
+from eyeseg.compiled import compiled, inner
+from eyeseg.measure.contour import OPENING, OUT_OF_FRAME, lookup
+from eyeseg.measure.ellipse import OUTLIER_PX, Oval, fit_ellipse, spoke
 
 # A sunflower's seeds fill the unit disc evenly.
 SEEDS = np.sqrt((np.arange(200) + 0.5) / 200) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * np.arange(200))
 
 
-@dataclass(frozen=True, slots=True)
-class Surroundings:
-    """Planes of the patch."""
-
-    zones: np.ndarray  # 0 out of frame, 1 on skin, and 2 in the opening
-    clear: np.ndarray  # 1 well away from the lids
-
-
-@dataclass(frozen=True, slots=True)
-class Disc:
-    ellipse: Ellipse  # in the patch's pixels
+class Disc(NamedTuple):
+    oval: Oval  # in the patch's pixels
     visible: float  # shares of its area
-    out_of_frame: float
+    under_lid: float
     arc: float  # the share of its outline that the fit rests on
 
-    @property
-    def under_lid(self) -> float:
-        return 1 - self.visible - self.out_of_frame
-
-    def overlap(self, blob: np.ndarray) -> float:
-        """Near 1 if the region is as large as the ellipse's visible part."""
-        areas = cv2.countNonZero(blob), self.visible * np.pi / 4 * self.ellipse.major * self.ellipse.minor
-        return min(areas) / max(areas)
+    def overlap(self, area: int) -> float:
+        """Near 1 if a region of this area is as large as the ellipse's visible part."""
+        own = self.visible * math.pi / 4 * self.oval.major * self.oval.minor
+        return min(area, own) / max(area, own)
 
 
-def fit_free_edge(
-    blob: np.ndarray, logits: np.ndarray, clear: np.ndarray, stiffness: float, like: Ellipse | None = None
-) -> tuple[Ellipse | None, float]:
-    """The ellipse through the points of a region's outline that are not lid, and the share of it that they cover.
-
-    `stiffness` applies as far as the outline is hidden.
-    """
-    edge = edge_of(blob, logits)
-    points = edge.points[edge.true & clear.view(bool).take(edge.outer)]
-    ellipse = fit_ellipse(points, stiffness * (1 - len(points) / len(edge.points)), like)
+@compiled
+def fit_disc(free: np.ndarray, all_points: int, stiffness: float, like: Oval, depth: np.ndarray) -> Disc:
+    """Through the free points of a region's outline. `stiffness` applies as far as the outline is hidden."""
+    oval = fit_ellipse(free, stiffness * (1 - len(free) / all_points), like, OUTLIER_PX)
     # A closed outline crosses between pixels twice for each row and each column that it spans.
-    return ellipse, min(len(points) / (2 * (ellipse.major + ellipse.minor)), 1) if ellipse else 0.0
+    return disc_of(oval, min(len(free) / (2 * (oval.major + oval.minor)), 1.0) if oval.major else 0.0, depth)
 
 
-def disc_of(ellipse: Ellipse, arc: float, around: Surroundings) -> Disc:
-    shares = np.bincount(lookup(around.zones, ellipse.points(SEEDS)), minlength=3) / len(SEEDS)
-    out_of_frame, _, visible = shares.tolist()
-    return Disc(ellipse, visible, out_of_frame, arc)
+@inner
+def disc_of(oval: Oval, arc: float, depth: np.ndarray) -> Disc:
+    visible, under_lid = 0, 0
+    for seed in SEEDS:
+        deep = lookup(depth, oval.centre + spoke(oval, complex(seed)))
+        if deep >= OPENING:
+            visible += 1
+        elif deep != OUT_OF_FRAME:
+            under_lid += 1
+    return Disc(oval, visible / len(SEEDS), under_lid / len(SEEDS), arc)

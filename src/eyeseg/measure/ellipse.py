@@ -1,80 +1,134 @@
-"""Fits a whole ellipse to the part of its outline that shows."""
+"""Fits a whole ellipse to the part of its outline that shows. Points are complex numbers, x + iy."""
 
 import cmath
 import math
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from eyeseg.compiled import inner
 from eyeseg.result import Ellipse
 
 MIN_POINTS = 8
 OUTLIER_PX = 0.6
 
 
-def fit_ellipse(
-    points: np.ndarray, stiffness: float, like: Ellipse | None = None, tolerance: float = OUTLIER_PX
-) -> Ellipse | None:
-    """Least squares on x² + y² = a(x² − y²) + 2bxy + cx + dy + e, for complex points.
+class Oval(NamedTuple):
+    """An `Ellipse` as compiled code can hold it."""
+
+    centre: complex
+    major: float  # 0 if there is none
+    minor: float
+    axis: complex  # the major axis's direction, of length 1
+
+
+NO_OVAL = Oval(0j, 0.0, 0.0, 1 + 0j)
+
+
+def as_ellipse(oval: Oval) -> Ellipse:
+    angle = math.degrees(cmath.phase(oval.axis)) % 180 % 180  # the first remainder rounds a tiny negative angle to 180
+    return Ellipse(oval.centre.real, oval.centre.imag, oval.major, oval.minor, angle)
+
+
+def as_oval(ellipse: Ellipse) -> Oval:
+    axis = cmath.rect(1, math.radians(ellipse.angle))
+    return Oval(complex(ellipse.x, ellipse.y), float(ellipse.major), float(ellipse.minor), axis)
+
+
+@inner
+def mapped(oval: Oval, origin: complex, step: complex) -> Oval:
+    """After each point z has moved to origin + step × z."""
+    scale = abs(step)
+    return Oval(origin + step * oval.centre, oval.major * scale, oval.minor * scale, oval.axis * step / scale)
+
+
+@inner
+def spoke(oval: Oval, unit: complex) -> complex:
+    """From the centre to where a point of the unit disc falls."""
+    return oval.axis * complex(0.5 * oval.major * unit.real, 0.5 * oval.minor * unit.imag)
+
+
+@inner
+def miss(oval: Oval, point: complex) -> float:
+    """How far a point is off the outline, relative to the radius there."""
+    local = (point - oval.centre) * oval.axis.conjugate()
+    along, across = local.real / oval.major, local.imag / oval.minor
+    return abs(2 * math.sqrt(along * along + across * across) - 1)
+
+
+@inner
+def fit_ellipse(points: np.ndarray, stiffness: float, like: Oval, tolerance: float) -> Oval:
+    """Least squares on x² + y² = a(x² − y²) + 2bxy + cx + dy + e.
 
     `a` and `b` are the departure from a circle. They are drawn toward those of `like`, or toward 0, with a weight of
     `stiffness` for each point. A whole outline weighs 0.5 a point and overrules that; a short arc leans on it.
     Points further off than `tolerance` count for little.
     """
     if len(points) < MIN_POINTS:
-        return None
-    middle = points.sum() / len(points)
-    centred = points - middle
-    scale = math.sqrt(np.vdot(centred, centred).real / len(points))
+        return NO_OVAL
+    middle, spread = 0j, 0.0
+    for point in points:
+        middle += complex(point) * (1 / len(points))
+    for point in points:
+        offset = complex(point) - middle
+        spread += offset.real * offset.real + offset.imag * offset.imag
+    scale = math.sqrt(spread / len(points))
     if scale < 0.5:
-        return None
-    unit = centred / scale
-    terms = np.empty((len(points), 3), complex)
-    terms[:, 0], terms[:, 1], terms[:, 2] = unit * unit, unit, 1 + 1j * np.abs(unit) ** 2
-    columns = terms.view(float)  # the five terms on the right, then the left side
-    prior = _stretch(like) if like else 0j
-    solution = _solve(columns.T @ columns, stiffness * len(points), prior)
-    miss = np.abs(columns @ np.append(solution, -1)) * (scale / 2)
-    if miss.max() > tolerance:  # a lash or a glint has dented the outline
-        weighted = columns / (1 + (miss[:, None] / tolerance) ** 4)
-        solution = _solve(weighted.T @ columns, stiffness * weighted[:, 4].sum(), prior)
-    a, b, c, d, e = solution.tolist()
-    stretch = math.hypot(a, b)
+        return NO_OVAL
+    like_major, like_minor = like.major * like.major, like.minor * like.minor
+    prior = like.axis * like.axis * ((like_major - like_minor) / (like_major + like_minor) if like.major else 0.0)
+    weights = np.ones(len(points))
+    for _ in range(2):
+        a, b, c, d, e = _conic(points, middle, scale, weights, stiffness, prior)
+        worst = 0.0
+        for index in range(len(points)):
+            terms = _terms(points[index], middle, scale)
+            off = (a * terms[0] + b * terms[1] + c * terms[2] + d * terms[3] + e - terms[5]) * scale / 2 / tolerance
+            worst, weights[index] = max(worst, abs(off)), 1 / (1 + off * off * off * off)
+        if worst <= 1:  # otherwise a lash or a glint has dented the outline
+            break
+    stretch = abs(complex(a, b))
     if stretch > 0.95:
-        return None
-    x, y = ((1 + a) * c + b * d) / (2 - 2 * stretch**2), (b * c + (1 - a) * d) / (2 - 2 * stretch**2)
+        return NO_OVAL
+    x, y = ((1 + a) * c + b * d) / (2 - 2 * stretch * stretch), (b * c + (1 - a) * d) / (2 - 2 * stretch * stretch)
     level = e + (c * x + d * y) / 2
     if level <= 0:
-        return None
-    major, minor = (2 * scale * math.sqrt(level / (1 + sign * stretch)) for sign in (-1, 1))
-    centre = complex(middle) + scale * complex(x, y)
-    return Ellipse(centre.real, centre.imag, major, minor, half_turn(math.atan2(b, a) / 2))
+        return NO_OVAL
+    major, minor = 2 * scale * math.sqrt(level / (1 - stretch)), 2 * scale * math.sqrt(level / (1 + stretch))
+    turn = math.atan2(b, a) / 2
+    return Oval(middle + scale * complex(x, y), major, minor, complex(math.cos(turn), math.sin(turn)))
 
 
-def mapped(ellipse: Ellipse, origin: complex, step: complex) -> Ellipse:
-    """The ellipse after each point z has moved to origin + step × z."""
-    centre, scale = origin + step * complex(ellipse.x, ellipse.y), abs(step)
-    angle = half_turn(math.radians(ellipse.angle) + cmath.phase(step))
-    return Ellipse(centre.real, centre.imag, ellipse.major * scale, ellipse.minor * scale, angle)
+@inner
+def _terms(point: complex, middle: complex, scale: float) -> tuple[float, float, float, float, float, float]:
+    """The five on the right of the conic's equation, then its left side."""
+    x, y = (float(point.real) - middle.real) / scale, (float(point.imag) - middle.imag) / scale
+    return x * x - y * y, 2 * x * y, x, y, 1.0, x * x + y * y
 
 
-def misses(ellipse: Ellipse, points: np.ndarray) -> np.ndarray:
-    """How far each point is off the outline, relative to the radius there."""
-    return np.abs(ellipse.radii(points) - 1)
-
-
-def half_turn(radians: float) -> float:
-    """In degrees, in [0, 180). The second remainder catches a tiny negative angle, which the first rounds to 180."""
-    return math.degrees(radians) % 180 % 180
-
-
-def _stretch(ellipse: Ellipse) -> complex:
-    major, minor = ellipse.major**2, ellipse.minor**2
-    return cmath.rect((major - minor) / (major + minor), math.radians(2 * ellipse.angle))
-
-
-def _solve(moments: np.ndarray, weight: float, prior: complex) -> np.ndarray:
-    for index, value in enumerate((prior.real, prior.imag)):
-        moments[index, index] += weight
-        moments[index, 5] += weight * value
-    return cv2.solve(moments[:5, :5], moments[:5, 5:])[1].ravel()
+@inner
+def _conic(
+    points: np.ndarray, middle: complex, scale: float, weights: np.ndarray, stiffness: float, prior: complex
+) -> tuple[float, float, float, float, float]:
+    """Solves the normal equations by elimination. All zeros if the points settle nothing."""
+    sums = [0.0] * 30  # five rows of six, of which the upper triangle is used
+    for index in range(len(points)):
+        terms, weight = _terms(points[index], middle, scale), float(weights[index])
+        for row in range(5):
+            weighted = weight * terms[row]
+            for column in range(row, 6):
+                sums[6 * row + column] += weighted * terms[column]
+    pull = stiffness * sums[28]
+    sums[0], sums[5] = sums[0] + pull, sums[5] + pull * prior.real
+    sums[7], sums[11] = sums[7] + pull, sums[11] + pull * prior.imag
+    for row in range(5):
+        if sums[7 * row] < 1e-9:
+            return 0.0, 0.0, 0.0, 0.0, 0.0
+        for lower in range(row + 1, 5):
+            for column in range(lower, 6):
+                sums[6 * lower + column] -= sums[6 * row + lower] / sums[7 * row] * sums[6 * row + column]
+    for row in range(4, -1, -1):
+        for column in range(row + 1, 5):
+            sums[6 * row + 5] -= sums[6 * row + column] * sums[6 * column + 5]
+        sums[6 * row + 5] /= sums[7 * row]
+    return sums[5], sums[11], sums[17], sums[23], sums[29]

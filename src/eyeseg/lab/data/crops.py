@@ -62,7 +62,8 @@ def _iris(example: Example, eye: Box, rng: random.Random) -> Box:
     assert example.regions is not None
     iris = np.greater(cut_patch(example.regions, eye)[..., 1], 127).view(np.uint8)
     if cv2.countNonZero(iris) > MIN_IRIS_PX:
-        return iris_box(iris, eye)
+        left, top, width, height = cv2.boundingRect(iris)
+        return iris_box((left, top, left + width, top + height), eye)
     if example.kind == "mouse":
         return replace(eye, width=0.9 * eye.width)
     return eye.moved(rng.triangular(-0.2, 0.2), rng.triangular(-0.05, 0.15), math.log(0.45), 1, 0)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from eyeseg.lab.data.patches import Sample
-from eyeseg.measure.ellipse import fit_ellipse
+from eyeseg.measure.ellipse import NO_OVAL, OUTLIER_PX, as_ellipse, fit_ellipse
 
 LID_POINTS, IRIS_POINTS = 5, 8
 POINTS = 2 + 2 * LID_POINTS + IRIS_POINTS
@@ -36,8 +36,8 @@ def points_of(regions: np.ndarray) -> np.ndarray | None:
     columns = np.flatnonzero(opening.any(0))
     rim = cv2.morphologyEx(iris, cv2.MORPH_GRADIENT, np.ones((3, 3)))
     ys, xs = np.logical_and(rim, cv2.erode(opening, np.ones((5, 5)))).nonzero()  # the limbus, without the lids
-    ellipse = fit_ellipse(xs + 1j * ys, IRIS_STIFFNESS)
-    if not ellipse or ellipse.major > columns[-1] - columns[0]:
+    ellipse = as_ellipse(fit_ellipse(xs + 1j * ys, IRIS_STIFFNESS, NO_OVAL, OUTLIER_PX))
+    if not ellipse.major or ellipse.major > columns[-1] - columns[0]:
         return None
     tops, bottoms = opening.argmax(0)[columns] - 0.5, len(opening) - 0.5 - opening[::-1].argmax(0)[columns]
     x = columns[0] - 0.5 + KNOTS * (columns[-1] - columns[0] + 1)
