@@ -3,9 +3,9 @@ import math
 import cv2
 import numpy as np
 import pytest
+from eyeseg.measure.edges import COLUMNS, ROWS, WHOLE_PATCH, edge_of, main_blob
 
 from eyeseg import Ellipse
-from eyeseg.measure.edges import COLUMNS, ROWS, WHOLE_PATCH, edge_of, main_blob
 from eyeseg.measure.ellipse import fit_ellipse
 from eyeseg.patch import Box, cut_patch, patch_to_frame
 

@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 from conftest import draw
+from eyeseg.measure.edges import WHOLE_PATCH
 
 import eyeseg
-from eyeseg.measure.edges import WHOLE_PATCH
 from eyeseg.measure.ellipse import mapped
 from eyeseg.measure.rays import trace_edge
 from eyeseg.model import SHIPPED, load_model

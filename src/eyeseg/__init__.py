@@ -3,6 +3,7 @@
 from eyeseg.api import segment, track
 from eyeseg.errors import InputError
 from eyeseg.result import Ellipse, Eye, Result
+from eyeseg.stored import Run, read, to_pandas
 
-__all__ = ["Ellipse", "Eye", "InputError", "Result", "segment", "track"]
-__version__ = "0.3.0"
+__all__ = ["Ellipse", "Eye", "InputError", "Result", "Run", "read", "segment", "to_pandas", "track"]
+__version__ = "0.4.0"

@@ -9,15 +9,18 @@ import numpy as np
 from PIL import Image
 
 from eyeseg.errors import InputError
-from eyeseg.model import Device, load_model
+from eyeseg.model import Device, Model, load_model
 from eyeseg.result import Result, Side
 from eyeseg.search import Roi
-from eyeseg.sources.frame import Unreadable, to_image
-from eyeseg.sources.inputs import find_inputs, read_frames
+from eyeseg.sources.frame import Frame, Unreadable, to_image
+from eyeseg.sources.inputs import Timing, file_input, find_inputs, read_frames, timing_of
 from eyeseg.sources.pictures import from_pillow, read_pages
+from eyeseg.sources.rigs import rig_of
+from eyeseg.sources.sidecar import read_sidecar
 from eyeseg.tracker import Hints, Tracker
 
 MIN_FPS, MAX_FPS = 0.01, 50_000
+UNNAMED = Path("the recording")
 
 FilePath = str | PathLike[str]
 Picture = FilePath | Image.Image | np.ndarray
@@ -48,41 +51,54 @@ def track(
     threads: int = 1,
     device: Device = "cpu",
     fps: float | None = None,
+    timestamps: FilePath | None = None,
     roi: Roi | None = None,
     side: Side | None = None,
     mirrored: bool = False,
 ) -> Iterator[Result]:
     """Follows the eyes through a video, a TIFF stack, a folder of frames, or any iterable of pictures.
 
-    It is lazy, and keeps no frame. Times are a video's own, or follow from `fps`; with neither they are None.
-    A damaged video raises InputError after the last frame that can be decoded.
+    It is lazy, and keeps no frame. Times are from the file `timestamps`, from `fps`, from a Pupil Labs sidecar beside
+    the video, or the video's own; with none of these they are None. A damaged video, or one with another number of
+    frames than its sidecar has times, raises InputError after the last frame that can be decoded.
     """
-    check_fps(fps)
-    tracker = Tracker(load_model(model, threads, device), Hints(roi, side, mirrored))
+    check_timing(fps, timestamps)
+    networks, hints = load_model(model, threads, device), Hints(roi, side, mirrored)
+    sidecar = None if timestamps is None else Path(timestamps)
     if isinstance(recording, str | PathLike):
-        return _track_files(Path(recording), fps, tracker)
+        return _track_files(Path(recording), fps, sidecar, networks, hints)
     if isinstance(recording, np.ndarray) and (recording.ndim < 3 or (recording.ndim == 3 and recording.shape[2] <= 4)):
         raise ValueError(f"expected frames, but the shape {recording.shape} is that of one picture. Use `segment`")
-    return (tracker.step(_image(item), n, n / fps if fps else None) for n, item in enumerate(recording))
+    timing = Timing(fps, sidecar, read_sidecar(sidecar) if sidecar else None)
+    frames = (Frame(_image(item), n, timing.of(n), UNNAMED) for n, item in enumerate(recording))
+    return _tracked(frames, Tracker(networks, hints), timing, UNNAMED)
 
 
-def check_fps(fps: float | None) -> None:
+def check_timing(fps: float | None, timestamps: FilePath | None) -> None:
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise ValueError(f"fps must be from {MIN_FPS} to {MAX_FPS}, not {fps}")
+    if fps is not None and timestamps is not None:
+        raise ValueError("give either fps or timestamps, not both")
 
 
-def _track_files(path: Path, fps: float | None, tracker: Tracker) -> Iterator[Result]:
-    source, *others = find_inputs(path)
-    if others:
-        raise InputError(path, "holds more than one recording. Name one of them")
-    error = None
-    for number, frame in enumerate(read_frames(source, fps)):
+def _track_files(path: Path, fps: float | None, sidecar: Path | None, model: Model, hints: Hints) -> Iterator[Result]:
+    sources = find_inputs(path) if path.is_dir() else [file_input(path)]
+    if len(sources) != 1:
+        raise InputError(path, "holds more than one recording. Name one of them" if sources else "holds only results")
+    timing = timing_of(source := sources[0], fps, sidecar)
+    yield from _tracked(read_frames(source, timing), Tracker(model, hints, rig_of(source.path)), timing, source.path)
+
+
+def _tracked(frames: Iterable[Frame | Unreadable], tracker: Tracker, timing: Timing, path: Path) -> Iterator[Result]:
+    error, number = None, -1
+    for number, frame in enumerate(frames):
         if isinstance(frame, Unreadable):
             error = error or frame.error
         else:
-            yield tracker.step(frame.image, number, frame.time_s)
+            yield tracker.step(frame.pixels, number, frame.time_s)
     if error:
         raise error
+    timing.check_count(path, number + 1)
 
 
 def _image(picture: Picture) -> np.ndarray:

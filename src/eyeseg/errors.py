@@ -1,6 +1,10 @@
 """The errors for a user's file or options that cannot be used."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from os import PathLike
+from typing import Any
 
 
 class InputError(ValueError):
@@ -14,5 +18,27 @@ class InputError(ValueError):
         return f"{self.source}: {self.cause}"
 
 
+class FrameError(ValueError):
+    """A frame that cannot be measured as asked. Its message is the cause, for whoever knows the file."""
+
+
 class UsageError(ValueError):
     """Options that do not go together, or with the data."""
+
+
+class MissingExtra(UsageError, ImportError):
+    """A feature whose packages are not installed."""
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the imports of an extra's packages."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtra(f"needs {error.name}. In eyeseg's source folder, run: pip install '.[{extra}]'") from error
+
+
+def imported(module: str, extra: str) -> Any:
+    with needing(extra):
+        return import_module(module)

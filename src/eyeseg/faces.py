@@ -10,7 +10,7 @@ from eyeseg.locate import CELL_PX, CHANNELS, TILE_PX, Proposal, cell_box
 from eyeseg.model import Network
 from eyeseg.patch import resample
 from eyeseg.sighting import Sighting
-from eyeseg.sources.frame import to_grey
+from eyeseg.sources.frame import Pixels, to_grey
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 IN_FACE_LOGIT = 2.0
@@ -29,7 +29,7 @@ def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], lis
     return pairs, list(free.values())
 
 
-def with_sides(pair: tuple[Sighting, Sighting], image: np.ndarray, locator: Network) -> tuple[Sighting, Sighting]:
+def with_sides(pair: tuple[Sighting, Sighting], image: Pixels, locator: Network) -> tuple[Sighting, Sighting]:
     """The locator takes any face to be upright. If it is less sure than usual, the face is tried both ways up."""
     right, left = sorted(pair, key=lambda seen: seen.proposal.left)
     if left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT:
@@ -40,7 +40,7 @@ def with_sides(pair: tuple[Sighting, Sighting], image: np.ndarray, locator: Netw
     return replace(right, side="right"), replace(left, side="left")
 
 
-def _uprightness(right: Sighting, left: Sighting, image: np.ndarray, locator: Network) -> float:
+def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Network) -> float:
     """How surely the locator sees a right and a left eye, once the face is turned so that these two would be."""
     step = _gap(right, left) / (CELL_PX * (LEFT_COLUMN - RIGHT_COLUMN))
     place = cell_box(EYES_ROW, RIGHT_COLUMN, 0)

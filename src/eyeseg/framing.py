@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from eyeseg.patch import Box, resample, window_to_frame
+from eyeseg.sources.frame import Pixels
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,13 @@ class Framing:
     height_px: int
     eye_widths: float  # a patch's width, or the most of a frame that is kept around a small eye
 
-    def cut(self, image: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    def cut(self, image: Pixels, box: Box) -> tuple[np.ndarray, np.ndarray]:
         """The input, and the 2×3 map from its pixels to the picture's."""
         if self.input == "patch":
             to_frame = window_to_frame(box, self.width_px, self.height_px, self.eye_widths)
             return resample(image, to_frame, self.width_px, self.height_px), to_frame
         rows, columns = self.window(image.shape, box)
-        padded, to_window = self.padded(image[rows, columns])
+        padded, to_window = self.padded(np.asarray(image[rows, columns]))
         to_window[:, 2] += columns.start, rows.start
         return padded, to_window
 

@@ -10,7 +10,8 @@ import numpy as np
 from eyeseg.compiled import compiled
 from eyeseg.model import Network
 from eyeseg.patch import Box
-from eyeseg.sources.frame import to_grey
+from eyeseg.sources.frame import Pixels, to_grey
+from eyeseg.sources.planes import Planes
 
 # What the locator gives for each cell. "eye", "in_face" and "left" are logits, the five after "eye" are as in
 # `Box.offset_to`, and the face's other eye lies at the partner's offset, in eye widths.
@@ -36,7 +37,7 @@ def cell_box(row: int, column: int, width: float) -> Box:
     return Box((column + 0.5) * CELL_PX - 0.5, (row + 0.5) * CELL_PX - 0.5, width)
 
 
-def propose(image: np.ndarray, locator: Network) -> Iterator[tuple[int, list[Proposal]]]:
+def propose(image: Pixels, locator: Network) -> Iterator[tuple[int, list[Proposal]]]:
     """For each level, coarse to fine: its long side, and its proposals, best first. Each is computed on demand."""
     long_side = max(image.shape[:2])
     for level_px in LEVELS_PX:
@@ -47,7 +48,7 @@ def propose(image: np.ndarray, locator: Network) -> Iterator[tuple[int, list[Pro
         yield level_px, _from_halves(image, locator) + proposals if level_px == LEVELS_PX[0] else proposals
 
 
-def _from_halves(image: np.ndarray, locator: Network) -> list[Proposal]:
+def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:
     """Headsets put two eye cameras' pictures side by side, and the locator takes those for one large eye."""
     height, width = image.shape[:2]
     if not TWO_CAMERAS[0] < width / height < TWO_CAMERAS[1]:
@@ -56,11 +57,11 @@ def _from_halves(image: np.ndarray, locator: Network) -> list[Proposal]:
     return [
         Proposal(replace(proposal.box, x=proposal.box.x + left), proposal.logit)
         for left in (0, half)
-        for proposal in _proposals(image[:, left : left + half], LEVELS_PX[0] / max(half, height), locator)
+        for proposal in _proposals(image[0:height, left : left + half], LEVELS_PX[0] / max(half, height), locator)
     ]
 
 
-def _proposals(image: np.ndarray, scale: float, locator: Network) -> list[Proposal]:
+def _proposals(image: Pixels, scale: float, locator: Network) -> list[Proposal]:
     height, width = (max(1, round(side * scale)) for side in image.shape[:2])
     level = _shrink(image, width, height)
     pad_y, pad_x = (max(TILE_PX - side, -side % 16) for side in (height, width))
@@ -110,8 +111,12 @@ def _pooled_votes(cells: np.ndarray) -> np.ndarray:
     return eyes[:found]
 
 
-def _shrink(image: np.ndarray, width: int, height: int) -> np.ndarray:
+def _shrink(image: Pixels, width: int, height: int) -> np.ndarray:
     """A grey copy. Averaging a few samples for each pixel costs the same however large the frame is."""
     samples = 2 if 2 * width <= image.shape[1] else 1
-    small = to_grey(cv2.resize(image, (samples * width, samples * height)))
+    size = samples * width, samples * height
+    if isinstance(image, Planes):
+        small = replace(image, luma=cv2.resize(image.luma, size)).grey()
+    else:
+        small = to_grey(cv2.resize(image, size))
     return cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)

@@ -51,7 +51,9 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(self._path, f"{NO_MODEL} ({error})") from error
         if self._provider not in session.get_providers():  # it falls back to the CPU, with only a line in its log
-            raise ValueError("CUDA could not be started. Check the driver, and the libraries that onnxruntime-gpu needs")
+            raise ValueError(
+                "CUDA could not be started. Check the driver, and the libraries that onnxruntime-gpu needs"
+            )
         return session
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeseg.framing import Framing
 from eyeseg.patch import Box, resample
-from eyeseg.sources.frame import to_rgb
+from eyeseg.sources.frame import Pixels, to_rgb
 
 OUTSIDE_LOGIT = -20.0
 
@@ -18,7 +18,7 @@ class Outliner:
     framing: Framing
     regions: Callable[[np.ndarray], np.ndarray]  # from an RGB input to nested logits (regions, height, width)
 
-    def draw(self, image: np.ndarray, box: Box, window_to_frame: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    def draw(self, image: Pixels, box: Box, window_to_frame: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """The logits of the eye in the box, on a window of the picture that has this shape."""
         pixels, input_to_frame = self.framing.cut(image, box)
         to_input = cv2.invertAffineTransform(input_to_frame) @ np.vstack([window_to_frame, (0, 0, 1)])

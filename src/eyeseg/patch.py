@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from eyeseg.sources.frame import Pixels
+
 PATCH_WIDTH, PATCH_HEIGHT = 128, 96
 PATCH_SPAN = 1.4  # the patch's width, in eye widths
 MAX_FRAME_SHARE = 0.85  # an eye that overflows the frame gets a box of this share of the frame's long side
@@ -93,20 +95,20 @@ def window_axes(box: Box, width: int, height: int, span: float) -> tuple[complex
     return complex(box.x, box.y) - step * complex(width - 1, height - 1) / 2, step
 
 
-def cut_patch(image: np.ndarray, box: Box) -> np.ndarray:
+def cut_patch(image: Pixels, box: Box) -> np.ndarray:
     return resample(image, patch_to_frame(box), PATCH_WIDTH, PATCH_HEIGHT)
 
 
-def resample(image: np.ndarray, to_image: np.ndarray, width: int, height: int) -> np.ndarray:
+def resample(image: Pixels, to_image: Pixels, width: int, height: int) -> np.ndarray:
     """A turned and scaled window on the image, without aliasing. Past the image's edge, the edge repeats."""
     (a, b, x), (c, d, y) = to_image.tolist()
     step = 1 << max(0, math.ceil(math.log2(math.hypot(a, c) / 1.6)))
     step = min(step, 1 << (min(image.shape[:2]).bit_length() - 1))
-    if step > 1:
-        # Only the window's own pixels are shrunk, and by halves, for which OpenCV has its fastest code.
+    if step > 1 or not isinstance(image, np.ndarray):
+        # Only the window's own pixels are converted and shrunk, and by halves, for which OpenCV has its fastest code.
         left, right = _span(x, a * width, b * height, step, image.shape[1])
         top, bottom = _span(y, c * width, d * height, step, image.shape[0])
-        image = image[top:bottom, left:right]
+        image = np.asarray(image[top:bottom, left:right])
         for _ in range(step.bit_length() - 1):
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         x, y = x - left - (step - 1) / 2, y - top - (step - 1) / 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from eyeseg.model import Network
 from eyeseg.patch import PATCH_SPAN, PATCH_WIDTH, Box, resample, window_axes, window_to_frame
+from eyeseg.sources.frame import Pixels
 
 CROP_PX = 64
 CROP_SPAN = 1.2  # in widths of the iris
@@ -43,7 +44,7 @@ class SecondLook(NamedTuple):
     """The refiner, at one eye of one frame."""
 
     network: Network
-    image: np.ndarray
+    image: Pixels
     in_face: bool
 
     def is_worthwhile(self, eye: Box) -> bool:

@@ -13,6 +13,7 @@ MAX_CROSSINGS = 64  # of one row of pixels by one outline
 
 class Regions(NamedTuple):
     box: Box
+    patch: np.ndarray  # the pixels there
     opening: np.ndarray  # outlines in the patch, as complex points; empty if the region does not show
     iris: np.ndarray
 

@@ -90,3 +90,9 @@ class Result:
             for value, outline in enumerate(outlines, 1):
                 deepen(mask, outline, value)
         return mask
+
+    def _repr_png_(self) -> bytes | None:
+        """Notebooks show this."""
+        from eyeseg.report.notebook import eyes_png  # which builds on this module
+
+        return eyes_png(self.eyes) if self.eyes else None

@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
+from eyeseg.errors import FrameError
 from eyeseg.faces import expected_partner, pair_up, with_side, with_sides
 from eyeseg.locate import MIN_LOGIT, Proposal, propose
 from eyeseg.model import Model
 from eyeseg.patch import Box
 from eyeseg.sighting import Sighting
+from eyeseg.sources.frame import Pixels
 from eyeseg.view import look_upright
 
 Roi = tuple[int, int, int, int]
@@ -27,13 +27,14 @@ SAME_EYE = 0.75  # eyes' middles are never closer than this, in eye widths
 FACE_REACH = 3.5  # from an eye to the mouth, in eye widths
 FAINT_LOGIT = 1.5
 MIN_EYE_PX = 5
+MAX_EYES = 1000
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
 FILLING_SHARE = 0.6  # such an eye leaves no room for another
 USUAL_LEVEL_PX = 320
 ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
 
-def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bool = True) -> list[Sighting]:
+def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool = True) -> list[Sighting]:
     """The eyes from left to right. Unless `thorough`, eyes under about 2% of the frame's long side are not sought."""
     x, y, width, height = roi or (0, 0, image.shape[1], image.shape[0])
     window = image[y : y + height, x : x + width]
@@ -41,6 +42,8 @@ def search(image: np.ndarray, model: Model, roi: Roi | None = None, thorough: bo
     found: list[Sighting] = []
     faint: list[Proposal] = []
     for level_px, proposals in propose(window, model.locator):
+        if sum(proposal.logit >= FAINT_LOGIT for proposal in proposals) > MAX_EYES:
+            raise FrameError(f"seems to show more than {MAX_EYES} eyes, which is the limit. Divide it, or give --roi")
         for proposal in proposals:
             proposal = replace(proposal, box=replace(proposal.box, x=proposal.box.x + x, y=proposal.box.y + y))
             if proposal.logit < FAINT_LOGIT:
@@ -70,7 +73,7 @@ def holds(roi: Roi | None, box: Box) -> bool:
     return not roi or (0 <= box.x - roi[0] < roi[2] and 0 <= box.y - roi[1] < roi[3])
 
 
-def _consider(found: list[Sighting], proposal: Proposal, image: np.ndarray, model: Model) -> list[Sighting]:
+def _consider(found: list[Sighting], proposal: Proposal, image: Pixels, model: Model) -> list[Sighting]:
     """The sightings, with this proposal if it is confirmed and no better one has its place."""
     for index, seen in enumerate(found):
         if seen.box.is_like(proposal.box):  # the same eye at a finer level, which sees less of its face
@@ -91,7 +94,7 @@ def _rank(seen: Sighting) -> float:
     return seen.evidence + SMALLNESS_COST * math.log(seen.box.width)
 
 
-def _accepted(found: list[Sighting], long_side: int, image: np.ndarray, model: Model) -> list[Sighting]:
+def _accepted(found: list[Sighting], long_side: int, image: Pixels, model: Model) -> list[Sighting]:
     pairs, lone = pair_up(found)
     groups: list[tuple[Sighting, ...]] = [
         with_sides(pair, image, model.locator)

@@ -1,11 +1,11 @@
 """Follows eyes from frame to frame. A still picture is a recording of one frame."""
 
-from dataclasses import dataclass
-from itertools import count, product
+import math
+from dataclasses import dataclass, replace
+from itertools import product
 from numbers import Integral
 
-import numpy as np
-
+from eyeseg.errors import FrameError
 from eyeseg.measure import measure
 from eyeseg.model import Model
 from eyeseg.patch import Box
@@ -13,7 +13,9 @@ from eyeseg.refiner import SecondLook
 from eyeseg.result import Result, Side
 from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
-from eyeseg.view import View, look_at_each, redrawn
+from eyeseg.sources.frame import Pixels
+from eyeseg.sources.rigs import Rig
+from eyeseg.view import View, look, look_at_each, redrawn
 
 SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
@@ -50,15 +52,24 @@ class Track:
     side: Side | None = None
 
 
+@dataclass(frozen=True)
+class Memory:
+    """What a tracker knows between two frames. Each track's last frame is counted from the next frame, so is negative."""
+
+    tracks: dict[int, Track]
+    next_track: int = 0
+    next_face: int = 0
+
+
 class Tracker:
-    def __init__(self, model: Model, hints: Hints) -> None:
-        self._model, self._hints = model, hints
+    def __init__(self, model: Model, hints: Hints, rig: Rig | None = None) -> None:
+        self._model, self._hints, self._rig = model, hints, rig
         self._tracks: dict[int, Track] = {}
-        self._numbers, self._faces = count(), count()
+        self._next_track = self._next_face = 0
         self._shape: tuple[int, int] | None = None
         self._searched_s = 0.0
 
-    def step(self, image: np.ndarray, frame: int = 0, time_s: float | None = None) -> Result:
+    def step(self, image: Pixels, frame: int = 0, time_s: float | None = None) -> Result:
         shape = (image.shape[0], image.shape[1])
         afresh = frame % SEARCH_EVERY == 0 or shape != self._shape or (time_s or 0) > self._searched_s + MEMORY_S
         if afresh:
@@ -70,6 +81,8 @@ class Tracker:
         if afresh or not views or len(views) < len(self._tracks):
             lost_px = min((track.box.width for track in self._tracks.values()), default=max(shape))
             found = search(image, self._model, self._hints.roi, thorough=afresh or lost_px < 0.025 * max(shape))
+            if self._rig:
+                found = [_as_rigged(seen, self._rig, image, self._model) for seen in found]
             views = self._adopt(found, views, SURE_LOGIT if afresh else KEEP_LOGIT)
         eyes, refiner = [], self._model.refiner
         for number, view in sorted(views.items()):
@@ -77,6 +90,10 @@ class Tracker:
             track.box = view.next_box
             track.last_frame, track.last_time_s = frame, time_s
             side = OTHER_SIDE[track.side] if track.side and self._hints.mirrored else track.side
+            if self._rig:
+                side = self._rig.sides[
+                    min(int(track.box.x * len(self._rig.sides) / shape[1]), len(self._rig.sides) - 1)
+                ]
             if self._hints.side in (None, side) or side is None:
                 drawn = redrawn(view, image, self._model.outliner) if self._model.outliner else view
                 again = SecondLook(refiner, image, track.face is not None) if refiner else None
@@ -85,13 +102,21 @@ class Tracker:
             tuple(e for e in eyes if e.state != "open" or e.confidence >= MIN_CONFIDENCE), shape, frame, time_s
         )
 
+    def memory(self, next_frame: int) -> Memory:
+        tracks = {n: replace(track, last_frame=track.last_frame - next_frame) for n, track in self._tracks.items()}
+        return Memory(tracks, self._next_track, self._next_face)
+
+    def recall(self, memory: Memory, next_frame: int) -> None:
+        self._tracks = {n: replace(one, last_frame=one.last_frame + next_frame) for n, one in memory.tracks.items()}
+        self._next_track, self._next_face = memory.next_track, memory.next_face
+
     def _begin(self, shape: tuple[int, int]) -> None:
         roi = self._hints.roi
         if roi and (roi[0] >= shape[1] or roi[1] >= shape[0]):
-            raise RoiError(f"the roi starts at {roi[0]},{roi[1]}, outside the frame of {shape[1]}×{shape[0]} pixels")
+            raise FrameError(f"the roi starts at {roi[0]},{roi[1]}, outside the frame of {shape[1]}×{shape[0]} pixels")
         self._shape, self._tracks = shape, {}
 
-    def _follow(self, image: np.ndarray, frame: int) -> dict[int, View]:
+    def _follow(self, image: Pixels, frame: int) -> dict[int, View]:
         """The eyes that are still where the last frame left them. Of two tracks on one eye, the older keeps it."""
         views: dict[int, View] = {}
         boxes = {number: track.box for number, track in self._tracks.items() if track.last_frame == frame - 1}
@@ -111,7 +136,8 @@ class Tracker:
         }
         for index, seen in enumerate(found):
             if index not in numbers:
-                numbers[index] = next(self._numbers)
+                numbers[index] = self._next_track
+                self._next_track += 1
             number = numbers[index]
             self._tracks.setdefault(number, Track(seen.box))
             views[number] = _steadier(followed[number], seen.view) if number in followed else seen.view
@@ -119,7 +145,8 @@ class Tracker:
             members = [(self._tracks[numbers[i]], seen) for i, seen in enumerate(found) if seen.face == face]
             known = [track.face for track, _ in members if track.face is not None]
             if len(members) == 2 or not known:  # one eye alone is too little to change a side
-                face_number = known[0] if known else next(self._faces)
+                face_number = known[0] if known else self._next_face
+                self._next_face += not known
                 for track, seen in members:
                     track.face, track.side = face_number, seen.side
         return views
@@ -139,8 +166,12 @@ class Tracker:
         return numbers
 
 
-class RoiError(ValueError):
-    """The region of interest misses the frame."""
+def _as_rigged(seen: Sighting, rig: Rig, image: Pixels, model: Model) -> Sighting:
+    """An eye camera shows no face, and which way up it is need not be guessed."""
+    view = seen.view
+    if (math.cos(view.box.roll) < 0) != rig.upside_down:
+        view = look(image, replace(view.eye_box, roll=view.eye_box.roll + math.pi), model.segmenter)
+    return Sighting(seen.proposal, view)
 
 
 def _steadier(followed: View, fresh: View) -> View:

@@ -10,6 +10,7 @@ import numpy as np
 from eyeseg.model import Network
 from eyeseg.outliner import Outliner
 from eyeseg.patch import PATCH_HEIGHT, PATCH_WIDTH, Box, cut_patch, patch_to_frame
+from eyeseg.sources.frame import Pixels
 
 MAX_PASSES = 3
 HOPELESS_LOGIT = -3.0
@@ -36,11 +37,11 @@ class View(NamedTuple):
         return self.box if self.misfit < SETTLED_MISFIT else self.eye_box
 
 
-def look(image: np.ndarray, box: Box, segmenter: Network) -> View:
+def look(image: Pixels, box: Box, segmenter: Network) -> View:
     return look_at_each(image, [box], segmenter)[0]
 
 
-def look_at_each(image: np.ndarray, boxes: list[Box], segmenter: Network, passes: int = MAX_PASSES) -> list[View]:
+def look_at_each(image: Pixels, boxes: list[Box], segmenter: Network, passes: int = MAX_PASSES) -> list[View]:
     patches = [cut_patch(image, box) for box in boxes]
     views = []
     for box, patch, (logits, summary) in zip(boxes, patches, segmenter.each(patches), strict=True):
@@ -51,7 +52,7 @@ def look_at_each(image: np.ndarray, boxes: list[Box], segmenter: Network, passes
     return views
 
 
-def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
+def look_upright(image: Pixels, box: Box, segmenter: Network) -> View:
     """For a new eye. Its box gives an axis but no top, and the segmenter draws best with the upper lid above."""
     view = look(image, box, segmenter)
     if view.upside_down < MAYBE_UPSIDE_DOWN or view.present < HOPELESS_LOGIT:
@@ -61,7 +62,7 @@ def look_upright(image: np.ndarray, box: Box, segmenter: Network) -> View:
     return turned if still_there and turned.upside_down < view.upside_down else view
 
 
-def redrawn(view: View, image: np.ndarray, outliner: Outliner) -> View:
+def redrawn(view: View, image: Pixels, outliner: Outliner) -> View:
     logits = outliner.draw(image, view.next_box, patch_to_frame(view.box), (PATCH_HEIGHT, PATCH_WIDTH))
     return view._replace(logits=logits)
 

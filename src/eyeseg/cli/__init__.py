@@ -8,12 +8,14 @@ from eyeseg import __version__
 from eyeseg.cli.adapt import adapt
 from eyeseg.cli.evaluate import evaluate, experiment
 from eyeseg.cli.label import label
+from eyeseg.cli.live import live
 from eyeseg.cli.models import models
+from eyeseg.cli.results import analyse, export
 from eyeseg.cli.run import demo, run
 from eyeseg.cli.train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, demo, models, train, label, evaluate, experiment):
+for command in (run, analyse, export, live, demo, models, train, label, evaluate, experiment):
     app.command()(command)
 app.add_typer(adapt, name="adapt")
 

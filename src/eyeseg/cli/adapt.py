@@ -32,9 +32,7 @@ def pick(
 
     def frames() -> Iterator[np.ndarray]:
         with progress_bar() as bar:
-            for frame in bar.track(
-                (one for source in sources for one in read_frames(source, None)), description="frames"
-            ):
+            for frame in bar.track((one for source in sources for one in read_frames(source)), description="frames"):
                 if isinstance(frame, Unreadable):
                     errors[str(frame.error)] = frame.error
                 else:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import cv2
 import typer
 
-from eyeseg.cli.terminal import complain, printable, progress_bar, say
-from eyeseg.errors import InputError, UsageError
+from eyeseg.cli import terminal
+from eyeseg.cli.terminal import printable, progress_bar, say
+from eyeseg.errors import needing
 
 if TYPE_CHECKING:
     from eyeseg.lab.workshop import Workshop
@@ -31,16 +32,8 @@ Compiled = Annotated[bool, typer.Option("--compile", help="Train faster. It need
 
 @contextmanager
 def reported_errors() -> Iterator[None]:
-    try:
+    with terminal.reported_errors(), needing("train"):
         yield
-    except ModuleNotFoundError as error:
-        complain(f"this command needs {error.name}. In eyeseg's source folder, run: pip install '.[train]'")
-        raise typer.Exit(2) from error
-    except UsageError as error:
-        raise typer.BadParameter(printable(error)) from error
-    except (InputError, OSError) as error:
-        complain(error)
-        raise typer.Exit(1) from error
 
 
 def use_threads(threads: int) -> None:

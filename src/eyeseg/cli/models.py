@@ -2,18 +2,20 @@
 
 import json
 from importlib.util import find_spec
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from typing import TYPE_CHECKING
 
 from eyeseg.cli import lab
 from eyeseg.cli.terminal import say
 from eyeseg.model import SHIPPED_MODELS
 
+if TYPE_CHECKING:
+    from rich.table import Table
+
 
 def models() -> None:
     """List the shipped models, and the recipes that can be trained."""
+    from rich.console import Console
+
     shipped = _table("Shipped, for --model", "model", "network", "parameters", "file MiB")
     for name, folder in SHIPPED_MODELS.items():
         for path in sorted(folder.glob("*.onnx")):
@@ -42,7 +44,10 @@ def models() -> None:
     Console().print(recipes)
 
 
-def _table(title: str, *columns: str) -> Table:
+def _table(title: str, *columns: str) -> "Table":
+    from rich import box
+    from rich.table import Table
+
     table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for column in table.columns[2:]:
         column.justify = "right"

@@ -1,20 +1,24 @@
-"""Messages and progress bars."""
+"""Messages and progress bars. Rich is slow to import, so only a bar that is shown uses it."""
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-# File names are users' text, so nothing in them is read as markup.
-_stdout, _stderr = (
-    Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
-)
+import typer
+
+from eyeseg.errors import InputError, MissingExtra, UsageError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def say(message: object) -> None:
-    _stdout.print(printable(message))
+    print(printable(message), flush=True)
 
 
 def complain(message: object) -> None:
-    _stderr.print(printable(f"error: {message}"), style="red")
+    typer.secho(printable(f"error: {message}"), file=sys.stderr, fg="red")
 
 
 def printable(message: object) -> str:
@@ -22,6 +26,33 @@ def printable(message: object) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(message))
 
 
-def progress_bar() -> Progress:
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    # File names are users' text, so nothing in them is read as markup.
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=_stderr, transient=True, disable=not _stderr.is_terminal)
+    shares_screen = sys.stdout.isatty()  # so that results sent to a file stay there
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=shares_screen, disable=not console.is_terminal
+    )
+
+
+@contextmanager
+def reported_errors() -> Iterator[None]:
+    """A user's mistake gets one line and an exit status."""
+    try:
+        yield
+    except MissingExtra as error:
+        complain(f"this command {error}")
+        raise typer.Exit(2) from error
+    except UsageError as error:
+        raise typer.BadParameter(printable(error)) from error
+    except (InputError, OSError) as error:
+        complain(error)
+        raise typer.Exit(1) from error

@@ -61,7 +61,7 @@ def items_of(paths: list[Path], every: int, complain: Callable[[InputError], Non
     files = [Input(file, (file,), source.is_video) for source in sources for file in source.files]
     names = distinct_names([Path(os.fsencode(source.path).decode(errors="replace")) for source in files])
     for source, name in zip(files, names, strict=True):
-        for frame in read_frames(source, None):
+        for frame in read_frames(source):
             if isinstance(frame, Unreadable):
                 complain(frame.error)
             elif source.is_video or source.path.suffix.lower() in TIFF_SUFFIXES:

@@ -3,8 +3,6 @@
 import cmath
 import math
 
-import numpy as np
-
 from eyeseg.measure.blobs import nested_blobs
 from eyeseg.measure.confidence import chance, opening_chance
 from eyeseg.measure.ellipse import as_ellipse, mapped
@@ -14,13 +12,14 @@ from eyeseg.measure.lids import margin_distances
 from eyeseg.refiner import SecondLook
 from eyeseg.regions import Regions
 from eyeseg.result import Eye, Side
+from eyeseg.sources.frame import Pixels
 from eyeseg.view import View
 
 SLIT_APERTURE = 10  # in the patch's pixels. So thin an opening fades out before the corners.
 
 
 def measure(
-    view: View, image: np.ndarray, again: SecondLook | None, track: int, face: int | None, side: Side | None
+    view: View, image: Pixels, again: SecondLook | None, track: int, face: int | None, side: Side | None
 ) -> Eye:
     (origin, step), scale, box = view.axes, view.box.patch_scale, view.eye_box
     blobs = nested_blobs(view.logits, origin, step, image.shape[0], image.shape[1])
@@ -58,7 +57,7 @@ def measure(
         track=track,
         face=face,
         side=side,
-        regions=Regions(view.box, blobs.opening.outline, blobs.iris.outline),
+        regions=Regions(view.box, view.patch, blobs.opening.outline, blobs.iris.outline),
         mrd1_px=_scaled(margins[0], scale),
         mrd2_px=_scaled(margins[1], scale),
         gaze=None if gaze is None else (gaze.real, gaze.imag),

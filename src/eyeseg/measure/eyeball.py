@@ -13,7 +13,7 @@ from eyeseg.measure.ellipse import NO_OVAL, Oval, spoke
 from eyeseg.measure.pupil import find_pupil
 from eyeseg.refiner import SecondLook
 from eyeseg.result import PupilGap, State
-from eyeseg.sources.frame import to_grey
+from eyeseg.sources.frame import Pixels, to_grey
 from eyeseg.view import View
 
 # The fit is tuned on renders. The limits are set by looking at overlays of renders and real pictures.
@@ -40,7 +40,7 @@ class Eyeball(NamedTuple):
 SHUT = Eyeball("closed", pupil_gap="lid")
 
 
-def measure_eyeball(view: View, blobs: Blobs, image: np.ndarray, again: SecondLook | None) -> Eyeball:
+def measure_eyeball(view: View, blobs: Blobs, image: Pixels, again: SecondLook | None) -> Eyeball:
     found = find_pupil(view, blobs, image, again)
     pupil = found.disc if found else None
     iris = _iris(view, blobs, pupil if found and found.seen else None)

@@ -7,7 +7,7 @@ import numpy as np
 from eyeseg.compiled import compiled
 from eyeseg.measure.blobs import Blobs
 from eyeseg.measure.contour import IRIS, Bounds, lookup
-from eyeseg.sources.frame import to_grey
+from eyeseg.sources.frame import Pixels, to_grey
 from eyeseg.view import View
 
 # In the patch's pixels, where an iris is about 42 wide. Chosen on renders.
@@ -16,7 +16,7 @@ RING = RING_PX * np.exp(2j * np.pi * np.arange(8) / 8)
 MIN_RISE = 35  # grey levels over all but the brightest of the ring's points, which may be another glint
 
 
-def find_glint(view: View, blobs: Blobs, centre: complex, image: np.ndarray) -> complex | None:
+def find_glint(view: View, blobs: Blobs, centre: complex, image: Pixels) -> complex | None:
     """In the frame's pixels: the centroid of the spot on the iris that stands out most. `centre` is the pupil's."""
     spot = _brightest_spot(to_grey(view.patch), blobs.depth, blobs.iris.bounds, centre)
     if not spot:

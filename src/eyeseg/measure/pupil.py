@@ -14,6 +14,7 @@ from eyeseg.measure.disc import Disc, fit_disc
 from eyeseg.measure.ellipse import NO_OVAL, OUTLIER_PX, Oval, fit_ellipse, mapped, spoke
 from eyeseg.measure.rays import RAYS, PupilEdge, median, trace_edge
 from eyeseg.refiner import CROP_PX, CROP_SPAN, Glance, SecondLook, iris_box
+from eyeseg.sources.frame import Pixels
 from eyeseg.view import View
 
 # Chosen on renders.
@@ -33,7 +34,7 @@ class Pupil(NamedTuple):
     seen: bool  # False if it is only a guess
 
 
-def find_pupil(view: View, blobs: Blobs, image: np.ndarray, again: SecondLook | None) -> Pupil | None:
+def find_pupil(view: View, blobs: Blobs, image: Pixels, again: SecondLook | None) -> Pupil | None:
     least = MIN_NEAR_CHANCE if again else MIN_SOLE_CHANCE
     first = _from_patch(view, blobs, image, least) if blobs.pupil.area else None
     if not again or (first and first.chance >= SURE_CHANCE) or not again.is_worthwhile(view.box):
@@ -42,7 +43,7 @@ def find_pupil(view: View, blobs: Blobs, image: np.ndarray, again: SecondLook | 
     return max(filter(None, (first, second)), key=lambda pupil: (pupil.seen, pupil.chance), default=None)
 
 
-def _from_patch(view: View, blobs: Blobs, image: np.ndarray, least: float) -> Pupil | None:
+def _from_patch(view: View, blobs: Blobs, image: Pixels, least: float) -> Pupil | None:
     outline, _, _, arc = fit_disc(blobs.pupil.free, len(blobs.pupil.outline), STIFFNESS, NO_OVAL, blobs.depth)
     if not outline.major:
         return None
@@ -53,7 +54,7 @@ def _from_patch(view: View, blobs: Blobs, image: np.ndarray, least: float) -> Pu
     return Pupil(disc, right, near >= least and _edge_shows(edge, view.box.width))
 
 
-def _from_glance(glance: Glance, first: Pupil | None, view: View, blobs: Blobs, image: np.ndarray) -> Pupil | None:
+def _from_glance(glance: Glance, first: Pupil | None, view: View, blobs: Blobs, image: Pixels) -> Pupil | None:
     in_crop = _whole_outline(glance.logits)
     if not in_crop.major:
         return None

@@ -13,7 +13,7 @@ from eyeseg.compiled import compiled, inner
 from eyeseg.measure.contour import lookup
 from eyeseg.measure.disc import Disc, disc_of
 from eyeseg.measure.ellipse import NO_OVAL, Oval, fit_ellipse, miss, spoke
-from eyeseg.sources.frame import to_grey
+from eyeseg.sources.frame import Pixels, to_grey
 
 RAYS = np.exp(2j * np.pi * np.arange(48) / 48)
 # The samples along a ray, relative to the network's outline.
@@ -43,7 +43,7 @@ class PupilEdge(NamedTuple):
 
 
 def trace_edge(
-    pupil: Oval, image: np.ndarray, axes: tuple[complex, complex], depth: np.ndarray, clear: np.ndarray
+    pupil: Oval, image: Pixels, axes: tuple[complex, complex], depth: np.ndarray, clear: np.ndarray
 ) -> PupilEdge:
     """The ellipses and planes are those of a patch, whose pixel z lies at origin + step × z in the image."""
     origin, step = axes

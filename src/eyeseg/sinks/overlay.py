@@ -8,29 +8,31 @@ from eyeseg.sources.frame import to_rgb
 
 # From Okabe and Ito's palette, which most colour-blind readers can tell apart.
 LID_COLOUR, IRIS_COLOUR, PUPIL_COLOUR = (86, 180, 233), (240, 228, 66), (213, 94, 0)
-CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64)
+CIRCLE = np.exp(2j * np.pi * np.arange(40) / 40)
 FRACTION_BITS = 4  # OpenCV draws between pixels when it is given fixed-point coordinates
 
 
-def draw_overlay(image: np.ndarray, result: Result) -> np.ndarray:
+def draw_overlay(image: np.ndarray, result: Result, numbered: bool = True) -> np.ndarray:
     """An RGB copy of the frame with the lids, the whole iris and pupil, and a label for each eye."""
-    canvas = to_rgb(image).copy()
-    thickness = 1 + round(max((eye.regions.box.width for eye in result.eyes), default=0) / 600)
-    if result.eyes:
-        lids, _ = cv2.findContours(result.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(canvas, lids, -1, LID_COLOUR, thickness, cv2.LINE_AA)
+    canvas = image.copy() if image.ndim == 3 else to_rgb(image)
     for eye in result.eyes:
-        for ellipse, colour in ((eye.iris, IRIS_COLOUR), (eye.pupil, PUPIL_COLOUR)):
-            if ellipse:
-                points = (ellipse.points(CIRCLE).view(float).reshape(-1, 2) * 2**FRACTION_BITS).round().astype(np.int32)
-                cv2.polylines(canvas, [points], True, colour, thickness, cv2.LINE_AA, FRACTION_BITS)
-        _label(canvas, eye)
+        draw_outlines(canvas, eye)
+        _label(canvas, eye, f"{eye.track if numbered else ''}{(eye.side or '')[:1].upper()} {eye.state}".strip())
     return canvas
 
 
-def _label(canvas: np.ndarray, eye: Eye) -> None:
+def draw_outlines(canvas: np.ndarray, eye: Eye, origin: complex = 0j, step: complex = 1) -> None:
+    """On an RGB canvas whose pixel z lies at origin + step × z in the frame."""
+    thickness = 1 + round(eye.regions.box.width / abs(step) / 600)
+    iris, pupil = (ellipse.points(CIRCLE) if ellipse else CIRCLE[:0] for ellipse in (eye.iris, eye.pupil))
+    for outline, colour in ((eye.regions.outlines()[0][::3], LID_COLOUR), (iris, IRIS_COLOUR), (pupil, PUPIL_COLOUR)):
+        if len(outline):
+            points = ((outline - origin) * (2**FRACTION_BITS / step)).view(float).round().astype(np.int32)
+            cv2.polylines(canvas, [points.reshape(-1, 2)], True, colour, thickness, cv2.LINE_AA, FRACTION_BITS)
+
+
+def _label(canvas: np.ndarray, eye: Eye, text: str) -> None:
     width = eye.regions.box.width
-    text = f"{eye.track}{(eye.side or '')[:1].upper()} {eye.state}"
     size = min(max(width / 350, 0.3), 2)
     (text_width, text_height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
     x = round(max(min(eye.x_px - text_width / 2, canvas.shape[1] - text_width - 2), 2))

@@ -1,4 +1,4 @@
-"""Masks and overlays: a file for each still picture, or one video for a recording."""
+"""Masks and overlays: a file for each still picture, or a video for a recording."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -11,35 +11,36 @@ from eyeseg.errors import InputError
 from eyeseg.result import Result
 from eyeseg.sinks.overlay import draw_overlay
 from eyeseg.sources.frame import Frame
-from eyeseg.sources.inputs import Input, distinct_names
 from eyeseg.sources.pictures import is_stack
+
+MOVIE_NAMES = {"masks": "masks.mkv", "overlay": "overlay.mp4"}
 
 Sink = Callable[[Frame, Result], None]
 
 
-def _picture(kind: str, frame: Frame, result: Result) -> np.ndarray:
-    return result.mask if kind == "masks" else draw_overlay(frame.image, result)
+def _picture(kind: str, frame: Frame, result: Result, numbered: bool) -> np.ndarray:
+    return result.mask if kind == "masks" else draw_overlay(frame.image, result, numbered)
 
 
 @contextmanager
-def stills_sink(kind: str, folder: Path, source: Input) -> Iterator[Sink]:
-    names = dict(zip(source.files, distinct_names(source.files), strict=True))
+def stills_sink(kind: str, folder: Path, names: dict[Path, str]) -> Iterator[Sink]:
     (folder / kind).mkdir()
 
     def write(frame: Frame, result: Result) -> None:
         name = names[frame.source]
         if frame.number or is_stack(frame.source):
+            (folder / kind / name).mkdir(exist_ok=True)
             name = f"{name}/{frame.number:06d}"
-        path = folder / kind / f"{name}.png"
-        path.parent.mkdir(exist_ok=True)
-        picture = _picture(kind, frame, result)
-        path.write_bytes(cv2.imencode(".png", picture if picture.ndim == 2 else picture[..., ::-1])[1].tobytes())
+        picture = _picture(kind, frame, result, numbered=True)
+        encoded = cv2.imencode(".png", picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
+        (folder / kind / f"{name}.png").write_bytes(encoded.data)
 
     yield write
 
 
 @contextmanager
-def recording_sink(kind: str, folder: Path, rate: float | None) -> Iterator[Sink]:
+def recording_sink(kind: str, path: Path, rate: float | None, origin_s: float) -> Iterator[Sink]:
+    """It is also shown the lead-in, so that a change of size between two parts is noticed."""
     from eyeseg.sinks.movie import Movie  # PyAV is slow to import
 
     shape: tuple[int, int] | None = None
@@ -49,7 +50,9 @@ def recording_sink(kind: str, folder: Path, rate: float | None) -> Iterator[Sink
         if result.shape != (shape := shape or result.shape):
             sizes = f"{result.shape[1]}×{result.shape[0]} pixels after frames of {shape[1]}×{shape[0]}"
             raise InputError(frame.source, f"has {sizes}, so the video for --{kind} ends before it")
-        movie.add(_picture(kind, frame, result), frame.time_s)
+        if not frame.lead_in:  # A part does not know its tracks' final numbers.
+            time_s = None if frame.time_s is None else frame.time_s - origin_s
+            movie.add(_picture(kind, frame, result, numbered=False), time_s)
 
-    with closing(Movie(folder / ("masks.mkv" if kind == "masks" else "overlay.mp4"), rate)) as movie:
+    with closing(Movie(path, rate)) as movie:
         yield write

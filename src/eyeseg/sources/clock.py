@@ -9,21 +9,25 @@ SLACK_S = 0.5  # a header's duration may be off by a few frames without any bein
 
 
 class Clock:
-    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+    def __init__(self, container: InputContainer, stream: av.VideoStream, origin: int | None = None) -> None:
         self._timed = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         self._avi = container.format.name == "avi"
         self._tick_s = float(stream.time_base or 0)
-        self._start_s = None if self._avi else (container.start_time or 0) / av.time_base
+        first_s = None if origin is None else origin * self._tick_s
+        self._start_s = first_s if self._avi else (container.start_time or 0) / av.time_base
+        self.survives_seeking = not (self._avi and stream.codec_context.has_b_frames)
         self._promised_s = _duration_s(container, stream)
         self._last_s: float | None = None
         self._step_s = self._shown_s = 0.0
         self.ran_backward = False
 
+    def ticks_of(self, item: av.VideoFrame | av.Packet) -> int | None:
+        # AVI stores no presentation times. Those that FFmpeg makes up are in the order of decoding.
+        return (item.dts if self._avi else item.pts) if self._timed else None
+
     def time_of(self, picture: av.VideoFrame) -> float | None:
         """Seconds from the start, for each frame in turn."""
-        # AVI stores no presentation times. Those that FFmpeg makes up are in the order of decoding.
-        ticks = picture.dts if self._avi else picture.pts
-        if ticks is not None and self._timed:
+        if (ticks := self.ticks_of(picture)) is not None:
             self._start_s = ticks * self._tick_s if self._start_s is None else self._start_s
             time_s = ticks * self._tick_s - self._start_s
         elif self._avi:  # the last frames leave the decoder without any, and AVI's rate is constant

@@ -7,16 +7,35 @@ import cv2
 import numpy as np
 
 from eyeseg.errors import InputError
+from eyeseg.sources.planes import Planes
 
 MAX_PIXELS = 150_000_000
+
+Pixels = np.ndarray | Planes  # 8 bits, (height, width) or (height, width, 3) in RGB order, as a viewer shows it
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    image: np.ndarray  # 8 bits, (height, width) or (height, width, 3) in RGB order, as a viewer shows it
+    pixels: Pixels
     number: int
     time_s: float | None
     source: Path
+    lead_in: bool = False  # it belongs to the part before, and is read only to pick up the eyes
+
+    @property
+    def image(self) -> np.ndarray:
+        return np.asarray(self.pixels)
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a video, in the ticks of its stamps. By default, all of it."""
+
+    number: int = 0  # of its first frame, if no earlier one is lost
+    key: tuple[int, int] | None = None  # where to seek, and the key frame that opens the lead-in
+    start: int | None = None
+    stop: int | None = None
+    origin: int | None = None  # of the video's first packet
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +70,9 @@ def to_image(array: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(values, alpha=255 / white, beta=-low * 255 / white)
 
 
-def to_grey(image: np.ndarray) -> np.ndarray:
+def to_grey(image: Pixels) -> np.ndarray:
+    if isinstance(image, Planes):
+        return image.grey()
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 

@@ -4,12 +4,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from eyeseg.errors import InputError
-from eyeseg.sources.frame import Frame, Unreadable
+from eyeseg.sinks.folder import files_written
+from eyeseg.sources.frame import Frame, Span, Unreadable
 from eyeseg.sources.pictures import PICTURE_SUFFIXES, read_pages
+from eyeseg.sources.rigs import is_scene_video
+from eyeseg.sources.sidecar import read_sidecar, sidecar_beside
 
 VIDEO_SUFFIXES = {
     ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".flv", ".ogv",
@@ -24,43 +29,91 @@ class Input:
     path: Path  # the file or folder
     files: tuple[Path, ...]
     is_video: bool
+    span: Span = Span()  # noqa: RUF009 (it is frozen)
+    lead_in_files: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """Times that replace a file's own: from a rate, or from a sidecar."""
+
+    fps: float | None = None
+    sidecar: Path | None = None
+    times_s: np.ndarray | None = None
+    first: int = 0  # the frame of the first of those
+
+    def __bool__(self) -> bool:
+        return bool(self.fps or self.sidecar)
+
+    def of(self, number: int) -> float | None:
+        if self.times_s is None:
+            return number / self.fps if self.fps else None
+        return float(self.times_s[number - self.first]) if number - self.first < len(self.times_s) else None
+
+    def between(self, first: int, end: int | None) -> "Timing":
+        """For those frames alone."""
+        return self if self.times_s is None else Timing(None, self.sidecar, self.times_s[first:end], first)
+
+    def check_count(self, source: Path, frames: int) -> None:
+        if self.times_s is not None and len(self.times_s) != frames:
+            raise InputError(source, f"has {frames} frames, but {self.sidecar} has {len(self.times_s)} times")
+
+
+def timing_of(source: Input, fps: float | None, sidecar: Path | None) -> Timing:
+    if not fps and not sidecar and source.is_video:
+        sidecar = sidecar_beside(source.path)
+    return Timing(fps, sidecar, read_sidecar(sidecar) if sidecar else None)
+
+
+def file_input(path: Path) -> Input:
+    return Input(path, (path,), path.suffix.lower() not in PICTURE_SUFFIXES)
 
 
 def find_inputs(path: Path) -> list[Input]:
-    """A file; or a folder's pictures together and each of its videos. Subfolders and hidden files are passed over."""
+    """A file; or a folder's pictures together and each of its videos.
+
+    Subfolders, hidden files, a scene camera's video and eyeseg's own results are passed over.
+    """
     try:
         if not path.is_dir():
             path.stat()
-            return [Input(path, (path,), path.suffix.lower() not in PICTURE_SUFFIXES)]
-        files = sorted((f for f in path.iterdir() if not f.name.startswith(".") and not f.is_dir()), key=_natural)
+            own = path.name in files_written(path.parent) if path.stem in ("overlay", "masks") else False
+            return [] if own else [file_input(path)]
+        with os.scandir(path) as entries:
+            names = {entry.name for entry in entries if not entry.name.startswith(".") and not entry.is_dir()}
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
+    results = files_written(path)
+    files = [path / name for name in sorted(names - results, key=_natural)]
     pictures = tuple(file for file in files if file.suffix.lower() in PICTURE_SUFFIXES)
-    inputs = [Input(path, pictures, False)] if pictures else []
-    inputs += [Input(file, (file,), True) for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-    if not inputs:
+    videos = (file for file in files if file.suffix.lower() in VIDEO_SUFFIXES and not is_scene_video(file))
+    inputs = [Input(path, pictures, False)] * bool(pictures) + [Input(file, (file,), True) for file in videos]
+    if not inputs and not results:
         raise InputError(path, "holds no picture or video (subfolders are not searched: name them)")
     return inputs
 
 
-def read_frames(source: Input, fps: float | None) -> Iterator[Frame | Unreadable]:
-    """The frames in order. Without `fps`, each picture file is numbered by itself."""
-    number = 0
-    for file in source.files:
-        number = number if fps else 0
+def read_frames(source: Input, timing: Timing = Timing()) -> Iterator[Frame | Unreadable]:
+    """The frames in order. Without a timing, each picture file is numbered by itself."""
+    number = source.span.number
+    for index, file in enumerate(source.files):
+        number, lead_in = number if timing or source.is_video else 0, index < source.lead_in_files
         try:
-            for frame in _video_frames(file, check_clock=not fps) if source.is_video else _pages(file):
-                yield replace(frame, number=number, time_s=number / fps) if fps else frame
+            for frame in _video_frames(file, not timing, source.span) if source.is_video else _pages(file):
+                yield (
+                    Frame(frame.pixels, number, timing.of(number), file, lead_in or frame.lead_in) if timing else frame
+                )
                 number += 1
         except InputError as error:
-            yield Unreadable(error, number, number / fps if fps else None)
+            if not lead_in:
+                yield Unreadable(error, number, timing.of(number))
             number += 1
 
 
-def _video_frames(file: Path, check_clock: bool) -> Iterator[Frame]:
+def _video_frames(file: Path, check_clock: bool, span: Span) -> Iterator[Frame]:
     from eyeseg.sources.video import read_video  # PyAV is slow to import
 
-    return read_video(file, check_clock)
+    return read_video(file, check_clock, span)
 
 
 def _pages(file: Path) -> Iterator[Frame]:
@@ -84,7 +137,7 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def _natural(path: Path) -> tuple[list[str | int], str]:
+def _natural(name: str) -> tuple[list[str | int], str]:
     """Puts img2 before img10."""
-    parts = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -6,22 +6,23 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, imported
 from eyeseg.sources.frame import check_size, to_image
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "JPEG2000", "GIF")
 TIFF_SUFFIXES = {".tif", ".tiff"}
-PICTURE_SUFFIXES = TIFF_SUFFIXES | {
+HEIF_SUFFIXES = {".heic", ".heif"}
+PICTURE_SUFFIXES = TIFF_SUFFIXES | HEIF_SUFFIXES | {
     ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".pgm", ".ppm", ".avif", ".jp2",
-    ".heic", ".heif",  # not readable, but named here so that a folder's are reported, not passed over
 }  # fmt: skip
 
 
 def from_pillow(picture: Image.Image) -> np.ndarray:
     check_size(*picture.size)
-    picture = ImageOps.exif_transpose(picture)
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # it would copy an upright picture too
+        picture = ImageOps.exif_transpose(picture)
     plain = picture.mode in ("L", "RGB", "F") or picture.mode.startswith("I")
     return to_image(np.asarray(picture if plain else picture.convert("RGB")))
 
@@ -35,6 +36,8 @@ def read_pages(path: Path) -> Iterator[np.ndarray]:
             from eyeseg.sources.tiff import read_tiff  # tifffile is slow to import
 
             yield from read_tiff(path)
+        elif path.suffix.lower() in HEIF_SUFFIXES:
+            yield _read_heif(path)
         else:
             yield _read_picture(path)
     except UnidentifiedImageError as error:
@@ -50,6 +53,12 @@ def is_stack(path: Path) -> bool:
         return len(list(islice(read_pages(path), 2))) > 1
     except InputError:
         return False
+
+
+def _read_heif(path: Path) -> np.ndarray:
+    picture = imported("pillow_heif", "heic").open_heif(path)  # it applies the file's turn itself
+    check_size(*picture.size)
+    return to_image(np.asarray(picture))
 
 
 def _read_picture(path: Path) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Videos, decoded a frame at a time."""
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from itertools import chain, dropwhile
 from pathlib import Path
 
 import av
@@ -12,56 +13,138 @@ from av.video.reformatter import VideoReformatter
 
 from eyeseg.errors import InputError
 from eyeseg.sources.clock import Clock
-from eyeseg.sources.frame import Frame, check_size, to_image, turned
+from eyeseg.sources.frame import Frame, Pixels, Span, check_size, to_image, turned
+from eyeseg.sources.planes import Planes, colour_matrix
+
+# The rows and columns of luma to each sample of chroma.
+PLANAR = {
+    f"yuv{kind}{layout}p": chroma_px
+    for kind in ("", "j")
+    for layout, chroma_px in (("420", (2, 2)), ("422", (1, 2)), ("444", (1, 1)))
+}
+FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 
-@dataclass(frozen=True)
-class Header:
+def read_rate(path: Path) -> float | None:
     """What a video says of itself. It may be wrong, so no measurement rests on it."""
-
-    frames: int | None
-    rate: float | None
-
-
-def read_header(path: Path) -> Header:
-    with _opened(path) as (_, stream):
-        return Header(stream.frames or None, float(stream.guessed_rate) if stream.guessed_rate else None)
+    with opened(path) as (_, stream):
+        return float(stream.guessed_rate) if stream.guessed_rate else None
 
 
-def read_video(path: Path, check_clock: bool = True) -> Iterator[Frame]:
+def read_video(path: Path, check_clock: bool = True, span: Span = Span()) -> Iterator[Frame]:  # noqa: B008
     """Every frame that can be decoded. If any cannot, or their times run backward, an InputError follows the last."""
-    with _opened(path) as (container, stream):
-        clock = Clock(container, stream)
+    with opened(path) as (container, stream):
+        clock = Clock(container, stream, span.origin)
         reformatter, pixel_aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
-        number, damaged, matrix = 0, False, None
-        for packet in container.demux(stream):
-            try:
-                decoded = stream.decode(packet)
-            except (av.InvalidDataError, av.error.ArgumentError):
-                damaged = True
+        number, damaged, lead_in, matrix = span.number, False, span.start is not None, None
+        for picture, whole in _progressive(_from_key(path, container, stream, clock, span)):
+            if picture is None:
+                damaged |= not lead_in
                 continue
-            damaged |= packet.is_corrupt
-            for picture in decoded:
-                damaged |= picture.is_corrupt
-                matrix = matrix or _display_matrix(picture)
-                image = to_image(turned(_pixels(picture, reformatter, pixel_aspect), matrix))
-                yield Frame(image, number, clock.time_of(picture), path)
-                number += 1
+            ticks = clock.ticks_of(picture)
+            if ticks is not None and span.stop is not None and ticks >= span.stop:
+                break
+            lead_in &= ticks is not None and span.start is not None and ticks < span.start
+            damaged |= picture.is_corrupt and not lead_in
+            matrix = matrix or _display_matrix(picture)
+            yield Frame(
+                _pixels(whole, reformatter, pixel_aspect, matrix), number, clock.time_of(picture), path, lead_in
+            )
+            number += 1
         if not number:
             raise InputError(path, "has no frame that can be decoded")
         if damaged:
-            raise InputError(path, f"is damaged or cut off; the {number} frames that could be decoded were read")
+            raise InputError(path, "is damaged or cut off; the frames that could be decoded were read")
         if check_clock and clock.ran_backward:
             raise InputError(path, "has timestamps that run backward, so its times are wrong. Give its rate as --fps")
-        if missing_s := clock.missing_s():
-            raise InputError(path, f"is cut off: it ends after {number} frames, {missing_s:.1f} s short of its header")
+        if span.stop is None and (missing_s := clock.missing_s()):
+            raise InputError(path, f"is cut off: it ends {missing_s:.1f} s short of its header")
 
 
-def _pixels(picture: av.VideoFrame, reformatter: VideoReformatter, pixel_aspect: float) -> np.ndarray:
+def _decoded(packets: Iterator[av.Packet], stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+    """None marks damage."""
+    try:
+        for packet in packets:
+            try:
+                yield from stream.decode(packet)
+            except (av.InvalidDataError, av.error.ArgumentError, av.error.PatchWelcomeError):
+                yield None
+            if packet.is_corrupt:
+                yield None
+    except av.InvalidDataError:  # the container itself breaks off, with the last frames still in the decoder
+        yield from stream.decode(None)
+        yield None
+
+
+def _from_key(
+    path: Path, container: InputContainer, stream: av.VideoStream, clock: Clock, span: Span
+) -> Iterator[av.VideoFrame | None]:
+    if span.key is None or span.start is None:
+        yield from _decoded(container.demux(stream), stream)
+        return
+    (seek_ticks, key), first = span.key, None
+
+    def is_early(picture: av.VideoFrame | None) -> bool:
+        return picture is None or (clock.ticks_of(picture) or 0) < key
+
+    with suppress(av.FFmpegError):
+        container.seek(seek_ticks, stream=stream)
+        packets = dropwhile(
+            lambda one: not one.is_keyframe or (clock.ticks_of(one) or 0) < key, container.demux(stream)
+        )
+        pictures = dropwhile(is_early, _decoded(packets, stream))
+        first = next(pictures, None)
+    if first is not None and (clock.ticks_of(first) or 0) < span.start:
+        yield from chain([first], pictures)
+    else:  # The file's index is wrong, or its key frames are not whole pictures.
+        with opened(path) as (container, stream):
+            yield from dropwhile(is_early, _decoded(container.demux(stream), stream))
+
+
+def _progressive(
+    pictures: Iterator[av.VideoFrame | None],
+) -> Iterator[tuple[av.VideoFrame, av.VideoFrame] | tuple[None, None]]:
+    """Each picture, and the same as it was at its first field's moment."""
+    for picture in pictures:
+        if picture is not None and picture.interlaced_frame:
+            break
+        yield (None, None) if picture is None else (picture, picture)
+    else:
+        return
+    graph, waiting = av.filter.Graph(), deque[av.VideoFrame]()
+    graph.threads = 1
+    deinterlacer = graph.add("bwdif", mode="send_frame", deint="interlaced")
+    graph.link_nodes(graph.add_buffer(picture), deinterlacer, graph.add("buffersink")).configure()
+    for later in chain([picture], pictures):
+        if later is None:
+            yield None, None
+            continue
+        graph.vpush(later)
+        waiting.append(later)
+        if len(waiting) > 1:  # the filter looks one frame ahead
+            yield waiting.popleft(), graph.vpull()
+    graph.vpush(None)
+    yield waiting.popleft(), graph.vpull()
+
+
+def _pixels(
+    picture: av.VideoFrame, reformatter: VideoReformatter, pixel_aspect: float, matrix: tuple[int, int, int, int]
+) -> Pixels:
+    name, width = picture.format.name, round(picture.width * pixel_aspect)
+    if name in PLANAR and width == picture.width:
+        luma, blue, red = (
+            turned(np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width], matrix)
+            for plane in picture.planes
+        )
+        down, across = PLANAR[name]
+        chroma_px = (across, down) if abs(matrix[1]) > abs(matrix[0]) else (down, across)
+        to_rgb = colour_matrix(picture.colorspace, "j" in name or picture.color_range == FULL_RANGE)
+        planes = Planes(luma, (blue, red), chroma_px, to_rgb)
+        return planes.grey() if planes.is_grey() else planes
     components = picture.format.components
     grey, deep = len(components) < 3 and not picture.format.has_palette, components[0].bits > 8
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
-    return reformatter.reformat(picture, width=round(picture.width * pixel_aspect), format=layout).to_ndarray()
+    return to_image(turned(reformatter.reformat(picture, width=width, format=layout, threads=1).to_ndarray(), matrix))
 
 
 def _display_matrix(picture: av.VideoFrame) -> tuple[int, int, int, int]:
@@ -72,7 +155,7 @@ def _display_matrix(picture: av.VideoFrame) -> tuple[int, int, int, int]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         if not path.stat().st_size:
             raise InputError(path, "is empty")
@@ -83,7 +166,10 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or container.format.name == "tty":  # FFmpeg can play text
                 raise InputError(path, "holds no video")
-            check_size(stream.width, stream.height)
+            if (decoder := stream.codec_context) is None:
+                raise InputError(path, "holds a video in a codec that FFmpeg cannot decode")
+            check_size(decoder.width, decoder.height)
+            decoder.thread_count = 1  # with more, what damage does to a picture depends on the machine
             yield container, stream
     except InputError:
         raise

@@ -1,13 +1,10 @@
 """Reads a data set's `index.csv`, however a spreadsheet saved it."""
 
-import csv
-import io
 import re
 from pathlib import Path
 
-import charset_normalizer
-
 from eyeseg.errors import InputError
+from eyeseg.tables import find_header, read_text
 
 NEEDED = ("image", "subject", "regions")
 NUMBERS = re.compile(r"(pupil_\w+_(px|deg)|(left|right)_eye_[xy]|face_height|blink)")
@@ -15,19 +12,13 @@ NUMBERS = re.compile(r"(pupil_\w+_(px|deg)|(left|right)_eye_[xy]|face_height|bli
 
 def read_index(path: Path) -> list[dict[str, str]]:
     """Rows by lower-case column name. Numbers come back with a decimal point."""
-    text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "").lstrip(
-        "\ufeff"
-    )
-    for delimiter in ",;\t":
-        rows = [
-            [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
-        ]
-        for number, row in enumerate(rows):
-            if "image" in (names := [cell.lower() for cell in row]) and len(names) > 1:
-                if missing := [name for name in NEEDED if name not in names]:
-                    raise InputError(path, f"has no column {' or '.join(missing)}")
-                return [_named(names, cells, path) for cells in rows[number + 1 :] if any(cells)]
-    raise InputError(path, f"has no header row with the columns {', '.join(NEEDED)}")
+    found = find_header(read_text(path), path, lambda names: "image" in names and len(names) > 1)
+    if not found:
+        raise InputError(path, f"has no header row with the columns {', '.join(NEEDED)}")
+    names, rows = found
+    if missing := [name for name in NEEDED if name not in names]:
+        raise InputError(path, f"has no column {' or '.join(missing)}")
+    return [_named(names, cells, path) for _, cells in rows]
 
 
 def _named(names: list[str], cells: list[str], path: Path) -> dict[str, str]:

@@ -1,0 +1,57 @@
+"""Writes an export apart, and moves it into place once it is whole."""
+
+import filecmp
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from eyeseg.errors import InputError, needing
+from eyeseg.exports.details import Details
+from eyeseg.stored import Run
+
+SUFFIXES = {"nwb": ".nwb", "parquet": ".parquet", "coco": ".json"}
+TABLES = ("eyes", "blinks", "trace", "responses")
+
+
+def write_export(run: Run, kind: str, out: Path, details: Details, overwrite: bool) -> list[Path]:
+    """Returns the files written."""
+    is_file = out.suffix.lower() == SUFFIXES.get(kind)
+    folder = out.parent if is_file else out
+    name = out.name if is_file else run.folder.absolute().name + SUFFIXES.get(kind, "")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        TemporaryDirectory(prefix=".unfinished-export-", dir=folder) as scratch,
+        needing("nwb" if kind == "nwb" else "tables"),
+    ):
+        draft = Path(scratch)
+        if kind == "bids":
+            from eyeseg.exports.bids import write_bids
+
+            write_bids(run, details, draft, folder)
+        elif kind == "nwb":
+            from eyeseg.exports.nwb import write_nwb
+
+            write_nwb(run, details, draft / name)
+        elif kind == "coco":
+            from eyeseg.exports.coco import write_coco
+
+            write_coco(run, draft / name)
+        else:
+            _write_parquet(run, draft, name if is_file else None)
+        moves = {path: folder / path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()}
+        for path, target in moves.items():
+            if target.exists() and not overwrite and not filecmp.cmp(path, target, shallow=False):
+                raise InputError(target, "exists already. Use another -o, or --overwrite")
+        for path, target in moves.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
+    return list(moves.values())
+
+
+def _write_parquet(run: Run, folder: Path, only_eyes: str | None) -> None:
+    import pyarrow  # noqa: F401 (pandas would ask for it by a message of its own)
+
+    tables = {name: getattr(run, name) for name in TABLES if f"{name}.csv" in run.record["files"]}
+    if len(run.events):
+        tables["events"] = run.events
+    for name, table in {only_eyes: run.eyes}.items() if only_eyes else ((f"{n}.parquet", t) for n, t in tables.items()):
+        table.to_parquet(folder / name, index=False)

@@ -1,0 +1,73 @@
+"""Divides an input into parts."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eyeseg.model import Device
+from eyeseg.sources.frame import Frame, Span
+from eyeseg.sources.inputs import Input, Timing, distinct_names, read_frames
+from eyeseg.tracker import SEARCH_EVERY, Hints
+
+PART_FRAMES = 900
+PART_STILLS = 100
+LEAD_IN_FRAMES = SEARCH_EVERY
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str  # a shipped one's name, or an absolute path
+    model_name: str  # as the user gave it
+    sha256: dict[str, str]
+    threads: int = 1
+    device: Device = "cpu"
+    hints: Hints = field(default_factory=Hints)
+    fps: float | None = None
+    timestamps: Path | None = None
+    kinds: tuple[str, ...] = ()  # of pictures to write: masks, overlay
+    overwrite: bool = False
+    analysis: dict[str, Any] = field(default_factory=dict)  # the fields of `analyse.Options` that the user gave
+    brief: bool = False  # whether all the work is less than loading the compiled code
+
+
+class Part(NamedTuple):
+    source: Input
+    timing: Timing
+    names: tuple[str, ...] = ()  # of its still pictures' masks and overlays
+
+
+class Plan(NamedTuple):
+    parts: list[Part]
+    recording: bool
+    frames: int  # probably
+    rate: float | None  # for playing its videos
+
+
+def plan(source: Input, timing: Timing, named: bool) -> Plan:
+    rate = timing.fps
+    if timing.times_s is not None and (span_s := float(timing.times_s[-1] - timing.times_s[0])):
+        rate = (len(timing.times_s) - 1) / span_s
+    if source.is_video:
+        from eyeseg.sources.seams import divide  # PyAV is slow to import
+        from eyeseg.sources.video import read_rate
+
+        spans, frames = divide(source.path, PART_FRAMES, LEAD_IN_FRAMES)
+        pieces, rate = [replace(source, span=span) for span in spans], rate or read_rate(source.path)
+    elif timing:
+        pieces, frames = [], len(source.files)
+        for start in range(0, frames, PART_FRAMES):
+            first = max(start - LEAD_IN_FRAMES, 0)
+            pieces.append(
+                Input(source.path, source.files[first : start + PART_FRAMES], False, Span(first), start - first)
+            )
+    else:
+        names = distinct_names(source.files) if named else []
+        stretches = (slice(start, start + PART_STILLS) for start in range(0, len(source.files), PART_STILLS))
+        parts = [Part(replace(source, files=source.files[one]), timing, tuple(names[one])) for one in stretches]
+        return Plan(parts, False, len(source.files), None)
+    if timing.times_s is not None and len(timing.times_s) != frames:  # the count may be off, so it is made sure of
+        frames = sum(isinstance(one, Frame) or not source.is_video for one in read_frames(source, timing))
+        timing.check_count(source.path, frames)
+    ends = [piece.span.number + 2 * LEAD_IN_FRAMES for piece in pieces[1:]]
+    parts = [Part(one, timing.between(one.span.number, end)) for one, end in zip(pieces, [*ends, None], strict=True)]
+    return Plan(parts, True, frames, rate)

@@ -1,0 +1,109 @@
+"""One input, from its frames to its output folder."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from eyeseg import __version__
+from eyeseg.analyse.options import Options
+from eyeseg.analyse.whole import DERIVED_FILES, SAMPLES, write_analysis
+from eyeseg.errors import InputError
+from eyeseg.jobs.join import finished_parts, join
+from eyeseg.jobs.plan import Plan, Settings, plan
+from eyeseg.jobs.pools import Pool, Progress
+from eyeseg.jobs.work import Job
+from eyeseg.sinks.folder import FORMAT_VERSION, OutputFolder, Record, locked_folder
+from eyeseg.sources.inputs import Input, Timing, timing_of
+from eyeseg.sources.rigs import rig_of
+
+
+def run(source: Input, out: Path, settings: Settings, pool: Pool, planned: Callable[[int], Progress]) -> bool:
+    """Returns whether there was anything to do. `planned` is told how many frames there probably are."""
+    timing = timing_of(source, settings.fps, settings.timestamps)
+    record = _record(source, timing, settings)
+    with locked_folder(out) as folder:
+        if _is_done(folder, record, settings):
+            folder.clear_drafts()
+            return False
+        folder.begin(record, settings.kinds, settings.overwrite)
+        try:
+            layout = plan(source, timing, named=bool(settings.kinds))
+        except InputError:
+            folder.abandon()
+            raise
+        _measure(source, timing, layout, settings, folder, record, pool, planned(layout.frames))
+    return True
+
+
+def _measure(
+    source: Input,
+    timing: Timing,
+    layout: Plan,
+    settings: Settings,
+    folder: OutputFolder,
+    record: Record,
+    pool: Pool,
+    progress: Progress,
+) -> None:
+    draft, staging, origin_s = folder.draft.absolute(), folder.staging(), timing.of(0) or 0.0
+    jobs = [
+        Job(part, settings, draft / f"{index:06d}", layout.recording, layout.rate, origin_s)
+        for index, part in enumerate(layout.parts)
+    ]
+    joined = join(finished_parts(jobs, pool, progress), jobs[0], timing, staging / "measured.csv")
+    try:
+        if not joined.frames and len(source.files) == 1:
+            raise InputError(*next(iter(joined.errors)))
+        timing.check_count(source.path, joined.places)
+    except InputError:
+        folder.abandon()
+        raise
+    rig = rig_of(source.path)
+    outcome = {
+        "complete": not joined.errors,
+        "errors": [str(InputError(*error)) for error in joined.errors],
+        "retry": joined.may_pass,
+        "recording": layout.recording,
+        "frames": joined.frames,
+        "frame_size_px": joined.shape[::-1] if layout.recording and joined.shape else None,
+        "cameras": len(rig.sides) if rig else 1,
+        "times": "sidecar" if timing.sidecar else "fps" if timing else "video timestamps" if joined.timed else "none",
+        "pictures": sorted({*settings.kinds, *(folder.earlier.get("pictures", ()) if folder.holds(record) else ())}),
+    }
+    # What `eyeseg analyse` has set for the same results stays.
+    earlier = folder.earlier.get("analysis") if folder.holds(record) else None
+    options = Options(**earlier["options"] if earlier else settings.analysis)
+    (staging / SAMPLES).write_text(json.dumps(joined.samples), encoding="utf-8")
+    analysis, files = write_analysis(staging / "measured.csv", staging / SAMPLES, record | outcome, options, staging)
+    files |= joined.files | {SAMPLES: staging / SAMPLES}
+    folder.publish(files, outcome | {"analysis": analysis}, stale=DERIVED_FILES)
+
+
+def _is_done(folder: OutputFolder, record: Record, settings: Settings) -> bool:
+    earlier = folder.earlier
+    if not earlier.get("finished") or not folder.holds(record) or earlier["retry"]:
+        return False
+    return set(settings.kinds) <= set(earlier["pictures"]) and all((folder.path / f).exists() for f in earlier["files"])
+
+
+def _record(source: Input, timing: Timing, settings: Settings) -> Record:
+    fingerprint = hashlib.sha256()
+    for file in source.files:
+        with suppress(OSError):
+            stat = file.stat()
+            fingerprint.update(ascii((file.name, stat.st_size, stat.st_mtime_ns)).encode())
+    sidecar = None
+    if timing.sidecar and timing.times_s is not None:
+        sidecar = {"path": os.path.abspath(timing.sidecar), "sha256": hashlib.sha256(timing.times_s.data).hexdigest()}
+    given = {"fps": settings.fps, "timestamps": sidecar, **asdict(settings.hints), "device": settings.device}
+    return {
+        "format_version": FORMAT_VERSION,
+        "eyeseg_version": __version__,
+        "input": {"path": os.path.abspath(source.path), "fingerprint": fingerprint.hexdigest()},
+        "model": {"name": settings.model_name, "sha256": settings.sha256},
+        "settings": given | settings.analysis,
+    }

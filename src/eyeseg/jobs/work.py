@@ -1,0 +1,167 @@
+"""Measures one part, into a folder that appears only when it is whole. That folder is the checkpoint."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+
+from eyeseg.compiled import uncompiled
+from eyeseg.errors import FrameError, InputError
+from eyeseg.jobs.plan import Part, Settings
+from eyeseg.jobs.stitch import same_eyes
+from eyeseg.model import load_model
+from eyeseg.patch import Box
+from eyeseg.result import Result
+from eyeseg.sinks.pictures import Sink, recording_sink, stills_sink
+from eyeseg.sinks.samples import Sample, Sampler
+from eyeseg.sinks.table import MEASURED, gap_row, result_rows, table_writer
+from eyeseg.sources.frame import Frame, Unreadable
+from eyeseg.sources.inputs import read_frames
+from eyeseg.sources.rigs import rig_of
+from eyeseg.tracker import Memory, Track, Tracker
+
+ROWS, OUTCOME = "rows.csv", "outcome.json"
+
+
+class Job(NamedTuple):
+    part: Part
+    settings: Settings
+    folder: Path  # absolute
+    recording: bool
+    rate: float | None
+    origin_s: float  # the time at which its recording's videos start
+    before: Memory | None = None  # what the part before ended with, if that is known yet
+    base: Path = Path()  # what the part's paths are relative to
+
+
+@dataclass
+class Outcome:
+    first: int | None = None  # the number that it gave its first frame
+    places: int = 0  # frames and unreadable pictures
+    frames: int = 0
+    timed: bool = False
+    shape: tuple[int, int] | None = None
+    errors: list[tuple[str, str]] = field(default_factory=list)  # the file and the cause
+    may_pass: bool = False  # whether the system refused a file, which it may not do next time
+    cut_short: list[str] = field(default_factory=list)  # the kinds of video that end in this part
+    at_seam: Memory = field(default_factory=lambda: Memory({}))
+    at_end: Memory = field(default_factory=lambda: Memory({}))
+    samples: list[Sample] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+
+    def add_error(self, error: InputError) -> None:
+        self.errors.append((str(error.source), error.cause))
+        self.may_pass |= type(error.__cause__).__module__ == "builtins" and bool(getattr(error.__cause__, "errno", 0))
+
+
+def stored_outcome(folder: Path) -> Outcome | None:
+    """None unless the part is done, and all its files are there."""
+    try:
+        fields = json.loads((folder / OUTCOME).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    outcome = Outcome(**fields | {name: _memory(fields[name]) for name in ("at_seam", "at_end")})
+    return outcome if all((folder / name).is_file() for name in outcome.files) else None
+
+
+def _memory(fields: dict[str, Any]) -> Memory:
+    tracks = {int(number): Track(**one | {"box": Box(**one["box"])}) for number, one in fields["tracks"].items()}
+    return Memory(**fields | {"tracks": tracks})
+
+
+def work(job: Job, on_frame: Callable[[], None] = lambda: None) -> Outcome:
+    cv2.setNumThreads(job.settings.threads)
+    draft = Path(tempfile.mkdtemp(dir=job.folder.parent))
+    try:
+        with uncompiled(job.settings.brief), ExitStack() as stack:
+            outcome = _Measuring(job, draft, stack).outcome(on_frame)
+        outcome.files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
+        (draft / OUTCOME).write_text(json.dumps(asdict(outcome)), encoding="utf-8")
+        if not job.folder.exists():  # or else a worker that was given up for lost has done it after all
+            draft.rename(job.folder)
+        return stored_outcome(job.folder) or outcome
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+class _Measuring:
+    def __init__(self, job: Job, draft: Path, stack: ExitStack) -> None:
+        settings, source = job.settings, job.part.source
+        self._job, self._outcome, self._sampler = job, Outcome(), Sampler(job.recording)
+        self._model = load_model(settings.model, settings.threads, settings.device)
+        if self._model.sha256 != settings.sha256:
+            raise InputError(settings.model_name, "has changed since the run began, or is another model on a worker")
+        self._shown = {job.base / file: file for file in source.files}
+        self._source = replace(source, path=job.base / source.path, files=tuple(self._shown))
+        self._tracker = Tracker(self._model, settings.hints, rig_of(self._source.path))
+        self._table = stack.enter_context(table_writer(draft / ROWS, MEASURED))
+        names = dict(zip(self._shown, job.part.names, strict=False))
+        self._sinks: dict[str, Sink] = {
+            kind: stack.enter_context(
+                recording_sink(kind, draft / f"{kind}.nut", job.rate, job.origin_s)
+                if job.recording
+                else stills_sink(kind, draft, names)
+            )
+            for kind in settings.kinds
+        }
+
+    def outcome(self, on_frame: Callable[[], None]) -> Outcome:
+        outcome, number = self._outcome, self._source.span.number
+        for item in read_frames(self._source, self._job.part.timing):
+            if isinstance(item, Frame) and item.lead_in:
+                self._draw(item, self._tracker.step(item.pixels, item.number, item.time_s))
+                continue
+            if outcome.first is None:
+                self._cross_seam(number := item.number)
+            if isinstance(item, Frame):
+                self._measure(item)
+            else:
+                self._note_gap(item)
+            on_frame()
+        outcome.at_end, outcome.samples = self._tracker.memory(number + outcome.places), self._sampler.samples()
+        return outcome
+
+    def _cross_seam(self, number: int) -> None:
+        before = self._job.before
+        if before and not same_eyes(before, self._tracker.memory(number)):
+            self._tracker.recall(before, number)
+        self._outcome.first, self._outcome.at_seam = number, self._tracker.memory(number)
+
+    def _measure(self, frame: Frame) -> None:
+        outcome, shown = self._outcome, self._shown[frame.source]
+        tracker = self._tracker if self._job.recording else Tracker(self._model, self._job.settings.hints)
+        try:
+            result = tracker.step(frame.pixels, frame.number, frame.time_s)
+        except FrameError as error:
+            if self._job.recording:
+                raise InputError(shown, str(error)) from error
+            self._note_gap(Unreadable(InputError(frame.source, str(error)), frame.number, None))
+            return
+        outcome.places, outcome.frames, outcome.shape = outcome.places + 1, outcome.frames + 1, result.shape
+        outcome.timed |= result.time_s is not None
+        self._table.writerows(result_rows(shown, result))
+        self._sampler.add(frame, result, str(shown))
+        self._draw(frame, result)
+
+    def _note_gap(self, gap: Unreadable) -> None:
+        gap.error.source = shown = self._shown[Path(gap.error.source)]
+        self._outcome.add_error(gap.error)
+        if not self._source.is_video:  # which gets one such row, after all its parts
+            self._table.writerow(gap_row(shown, gap.number, gap.time_s, "unreadable"))
+            self._outcome.places += 1
+
+    def _draw(self, frame: Frame, result: Result) -> None:
+        for kind, sink in list(self._sinks.items()):
+            try:
+                sink(frame, result)
+            except InputError as error:  # the table is still worth having
+                error.source = self._shown[frame.source]
+                self._outcome.add_error(error)
+                self._outcome.cut_short.append(kind)
+                del self._sinks[kind]

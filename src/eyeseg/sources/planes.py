@@ -1,0 +1,54 @@
+"""A decoder's luma and chroma planes, of which only the windows that are looked at become RGB."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+# The shares of red and blue in luma, by ITU-T H.273's code for the matrix. Any other is taken as BT.601.
+LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+BT_601 = 0.299, 0.114
+MAX_TINT = 2  # levels of chroma that compression leaves in a grey picture
+
+
+@dataclass(frozen=True, slots=True)
+class Planes:
+    """Stands in for an RGB array: it has a shape, can be sliced by rows and columns, and `np.asarray` converts it."""
+
+    luma: np.ndarray
+    chroma: tuple[np.ndarray, np.ndarray]  # of the whole frame
+    chroma_px: tuple[int, int]  # the rows and columns of luma to each sample of chroma
+    to_rgb: np.ndarray  # 3×4, for (Y, Cb, Cr, 1)
+    top: int = 0
+    left: int = 0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return *self.luma.shape, 3
+
+    def __getitem__(self, window: tuple[slice, slice]) -> "Planes":
+        rows, columns = window
+        return replace(self, luma=self.luma[window], top=self.top + rows.start, left=self.left + columns.start)
+
+    def __array__(self, dtype: None = None, copy: None = None) -> np.ndarray:
+        (down, across), (height, width) = self.chroma_px, self.luma.shape
+        (row, top), (column, left) = divmod(self.top, down), divmod(self.left, across)
+        window = np.s_[row : row - (top + height) // -down, column : column - (left + width) // -across]
+        chroma = (cv2.resize(plane[window], None, fx=across, fy=down) for plane in self.chroma)
+        channels = [self.luma, *(plane[top : top + height, left : left + width] for plane in chroma)]
+        return cv2.transform(cv2.merge(channels), self.to_rgb)
+
+    def grey(self) -> np.ndarray:
+        gain = self.to_rgb[0, 0]
+        return cv2.addWeighted(self.luma, gain, self.luma, 0, -16 * gain if gain > 1 else 0)
+
+    def is_grey(self) -> bool:
+        return all(abs(end - 128) <= MAX_TINT for plane in self.chroma for end in cv2.minMaxLoc(plane[::4])[:2])
+
+
+def colour_matrix(code: int, full_range: bool) -> np.ndarray:
+    red, blue = LUMA_SHARES.get(code, BT_601)
+    black, luma, chroma = (0, 1.0, 2.0) if full_range else (16, 255 / 219, 2 * 255 / 224)
+    to_blue, to_red, green = chroma * (1 - blue), chroma * (1 - red), 1 - red - blue
+    rows = (0, to_red), (-to_blue * blue / green, -to_red * red / green), (to_blue, 0)
+    return np.array([(luma, cb, cr, -luma * black - 128 * (cb + cr)) for cb, cr in rows])
