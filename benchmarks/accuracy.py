@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 import eyeseg
-from eyeseg.measure.ellipse import mapped
-from eyeseg.sinks.table import open_table
+from eyeseg.measure.ellipse import as_ellipse, as_oval, mapped
+from eyeseg.sinks.table import MEASURED, result_rows, table_writer
 from eyeseg.sources.pictures import read_pages
 
 SURE = 0.9
@@ -27,18 +27,19 @@ def turned_figures(scorer: SimpleNamespace, folder: Path, quarters: int) -> dict
     """The pictures are turned anticlockwise by one or two quarters, and the results turned back."""
     with tempfile.TemporaryDirectory() as name:
         (masks := Path(name) / "masks").mkdir()
-        with open_table(masks.with_name("eyes.csv")) as table:
+        with table_writer(masks.with_name("eyes.csv"), MEASURED) as table:
             for path in sorted((folder / "images").iterdir()):
                 height, width = (image := next(read_pages(path))).shape[:2]
                 result = eyeseg.segment(np.rot90(image, quarters))
                 Image.fromarray(np.rot90(result.mask, -quarters)).save(masks / f"{path.stem}.png")
                 back = complex(width - 1, (height - 1) * (quarters - 1)), 1j**quarters
-                table.add(path, replace(result, eyes=tuple(moved(eye, *back) for eye in result.eyes)))
+                eyes = tuple(moved(eye, *back) for eye in result.eyes)
+                table.writerows(result_rows(path, replace(result, eyes=eyes)))
         return scorer.score(folder, masks.parent)
 
 
 def moved(eye: eyeseg.Eye, origin: complex, step: complex) -> eyeseg.Eye:
-    pupil, iris = (ellipse and mapped(ellipse, origin, step) for ellipse in (eye.pupil, eye.iris))
+    pupil, iris = (one and as_ellipse(mapped(as_oval(one), origin, step)) for one in (eye.pupil, eye.iris))
     return replace(eye, pupil=pupil, iris=iris)
 
 

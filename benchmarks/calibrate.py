@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 import eyeseg
 from eyeseg.measure import confidence, pupil
-from eyeseg.measure.ellipse import mapped
+from eyeseg.measure.ellipse import as_ellipse, mapped
 
 FIRST_SEED = 4 * 10**6
 RIDGE = 0.02
@@ -32,7 +32,7 @@ def evidence(eyes: Iterable[Filmed], model: str) -> dict[str, np.ndarray]:
                 if name == "opening":
                     right = opening_is_right(result.mask > 0, opening)
                 else:
-                    ellipse = mapped(next(discs).ellipse, *result.eyes[0].regions.box.patch_axes)
+                    ellipse = as_ellipse(mapped(next(discs).oval, *result.eyes[0].regions.box.patch_axes))
                     right = pupil_is(name.split()[1], ellipse, truth)
                 rows[name].append((1, *clues, right))
     return {name: np.array(values, float) for name, values in rows.items()}

@@ -1,17 +1,23 @@
 import csv
+import json
+import shutil
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
 from eyeseg.cli import app
+from eyeseg.cli.run import DEMO_CLIP
 from eyeseg.lab.render import render
 from eyeseg.lab.render.compose import to_bytes
 from eyeseg.lab.render.poses import open_eyes
+from eyeseg.sources.video import read_video
 
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the outside test data is not beside the checkout")
@@ -42,6 +48,12 @@ def write_set(folder, seeds, regions="opening iris pupil", **columns):
     return folder
 
 
+@cache
+def demo_frames():
+    """90 grey frames, with a blink that is shut from frame 45 to 48."""
+    return [frame.image for frame in read_video(DEMO_CLIP)]
+
+
 def iou(one, other):
     return np.count_nonzero(one & other) / np.count_nonzero(one | other)
 
@@ -49,10 +61,10 @@ def iou(one, other):
 def write_video(path, images, times_ms=None, codec="ffv1", pixels="gray", source="rgb24", prepare=None, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 25)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *images[0].shape[:2], pixels
         if times_ms:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
         for number, image in enumerate(images):
@@ -68,8 +80,16 @@ def eyeseg_command(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
-def read_rows(folder):
-    with (folder / "eyes.csv").open(newline="", encoding="utf-8") as file:
+def read_record(folder):
+    return json.loads(Path(folder, "run.json").read_text())
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def read_rows(folder, name="eyes.csv"):
+    with Path(folder, name).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -82,3 +102,18 @@ def picture():
 def rig(tmp_path_factory):
     """Ten subjects with all four classes. Tests must not change it."""
     return write_set(tmp_path_factory.mktemp("data") / "rig", range(20), pose=lambda seed: ("front", "side")[seed % 2])
+
+
+@pytest.fixture
+def page():
+    """A tab that fails its test on any script error or dialog, or any request that leaves the machine."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    faults, local = [], ("file:", "data:", "blob:", "http://127.0.0.1:")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        tab = browser.new_page()
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        tab.on("request", lambda request: request.url.startswith(local) or faults.append(request))
+        yield tab
+    assert not faults

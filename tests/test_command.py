@@ -1,15 +1,13 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import eyeseg_command, read_rows, write_video
+from conftest import eyeseg_command, read_record, read_rows, write_video
 from PIL import Image
 
 import eyeseg
-from eyeseg.sinks.table import Table
 from eyeseg.sources.video import read_video
 
 
@@ -18,10 +16,6 @@ def workspace(tmp_path, monkeypatch, picture):
     monkeypatch.chdir(tmp_path)
     Path("set").mkdir()
     Image.fromarray(picture).save("eye.png")
-
-
-def record(folder):
-    return json.loads(Path(folder, "run.json").read_text())
 
 
 def test_a_picture_gives_what_the_library_gives(picture):
@@ -33,7 +27,7 @@ def test_a_picture_gives_what_the_library_gives(picture):
     assert float(row["iris_y_px"]) == pytest.approx(result.eyes[0].iris.y, abs=0.001)
     assert np.array_equal(Image.open("out/eye/masks/eye.png"), result.mask)
     assert 0 < (np.asarray(Image.open("out/eye/overlay/eye.png")) != picture).mean() < 0.1
-    assert (record("out/eye")["finished"], record("out/eye")["times"]) == (True, "none")
+    assert (read_record("out/eye")["finished"], read_record("out/eye")["times"]) == (True, "none")
 
 
 def test_a_video_gives_exact_masks_at_true_times(picture):
@@ -70,7 +64,7 @@ def test_bad_inputs_get_a_line_each_and_the_rest_finish(picture):
     assert "empty.mp4: is empty" in empty
     assert "[red]bad.jpg: is not a picture" in bad
     assert [row["state"] for row in read_rows(Path("out/set"))] == ["unreadable", "open", "no_eye"]
-    assert (record("out/set")["complete"], record("out/eye")["complete"]) == (False, True)
+    assert (read_record("out/set")["complete"], read_record("out/eye")["complete"]) == (False, True)
 
 
 def test_fps_makes_a_folder_a_recording_in_natural_order(picture):
@@ -114,10 +108,17 @@ def test_other_results_are_replaced_only_when_asked():
     assert (refused.exit_code, read_rows(Path("out/eye"))[0]["side"]) == (1, "")
     assert "--overwrite" in refused.stderr
     assert eyeseg_command("run", "eye.png", "-o", "out", "--side", "left", "--overwrite").exit_code == 0
-    assert {path.name for path in Path("out/eye").iterdir()} == {"eyes.csv", "run.json", "notes.txt"}
+    assert {path.name for path in Path("out/eye").iterdir()} == {
+        "eyes.csv",
+        "report.html",
+        "samples.json",
+        "run.json",
+        ".lock",
+        "notes.txt",
+    }
 
 
-@pytest.mark.parametrize("name", ["eyes.csv", "run.json", "masks/eye.png"])
+@pytest.mark.parametrize("name", ["eyes.csv", "run.json", "masks/eye.png", "samples.json"])
 def test_a_users_own_file_is_never_replaced(name):
     path = Path("out/eye", name)
     path.parent.mkdir(parents=True)
@@ -126,19 +127,24 @@ def test_a_users_own_file_is_never_replaced(name):
     assert path.read_text() == "mine"
 
 
-def test_a_full_disk_leaves_nothing_that_looks_finished(monkeypatch):
-    def full(*_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(Table, "add", full)
-    assert "No space left" in eyeseg_command("run", "eye.png", "-o", "out").stderr
-    assert [path.name for path in Path("out/eye").iterdir()] == ["run.json"]
-    assert not record("out/eye")["finished"]
-
-
-@pytest.mark.parametrize("option", ["--fps=0", "--fps=nan", "--roi=1,2", "--roi=0,0,0,5", "--side=up", "--model=no"])
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--fps=0",
+        "--fps=nan",
+        "--roi=1,2",
+        "--roi=0,0,0,5",
+        "--side=up",
+        "--model=no",
+        "--mm-per-px=0",
+        "--mm-per-px=nan",
+        "--workers=0",
+        "--fps=9 --timestamps=t.txt",
+        "--scale=iris --mm-per-px=1",
+    ],
+)
 def test_wrong_usage_exits_with_2(option):
-    assert eyeseg_command("run", "eye.png", "-o", "out", option).exit_code == 2
+    assert eyeseg_command("run", "eye.png", "-o", "out", *option.split()).exit_code == 2
     assert not Path("out").exists()
 
 

@@ -3,11 +3,15 @@ import math
 import cv2
 import numpy as np
 import pytest
-from eyeseg.measure.edges import COLUMNS, ROWS, WHOLE_PATCH, edge_of, main_blob
 
 from eyeseg import Ellipse
-from eyeseg.measure.ellipse import fit_ellipse
+from eyeseg.measure import ellipse
+from eyeseg.measure.blobs import nested_blobs
+from eyeseg.measure.contour import OPENING, OUT_OF_FRAME
 from eyeseg.patch import Box, cut_patch, patch_to_frame
+from eyeseg.regions import deepen
+
+ROWS, COLUMNS = np.mgrid[:96, :128]
 
 seeds = pytest.mark.parametrize("seed", range(20))
 
@@ -19,6 +23,15 @@ def random_box(rng):
 def random_ellipse(rng):
     major = rng.uniform(10, 60)
     return Ellipse(*rng.uniform(40, 55, 2), major, major * rng.uniform(0.4, 0.9), rng.uniform(1, 179))
+
+
+def fit_ellipse(points, stiffness):
+    oval = ellipse.fit_ellipse(points.astype(complex), stiffness, ellipse.NO_OVAL, ellipse.OUTLIER_PX)
+    return ellipse.as_ellipse(oval) if oval.major else None
+
+
+def blobs_of(opening):
+    return nested_blobs(np.stack([opening, -abs(opening) - 1]).astype(np.float32), 0j, 1 + 0j, 96, 128)
 
 
 def fields(ellipse):
@@ -75,5 +88,35 @@ def test_points_that_outline_nothing_give_no_ellipse(points):
 def test_edges_are_found_between_pixels(seed):
     x, y, radius = np.random.default_rng(seed).uniform((50, 40, 4), (70, 55, 30))
     logits = (radius - np.hypot(COLUMNS - x, ROWS - y)).astype(np.float32)
-    points = edge_of(main_blob(logits, WHOLE_PATCH, 1), logits).points
+    points = blobs_of(logits).opening.outline
     assert np.abs(points - complex(x, y)) == pytest.approx(radius, abs=0.04)
+
+
+@seeds
+def test_the_main_region_is_the_one_that_opencv_finds(seed):
+    logits = 300 * cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(96, 128)), (0, 0), 1 + seed % 4)
+    inside = np.pad(logits[1:-1, 1:-1] > 0, 1).astype(np.uint8)
+    largest = max(cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea)
+    expected, blobs = cv2.fillPoly(np.zeros_like(inside), [largest], 1), blobs_of(logits)
+    assert np.array_equal(blobs.depth == OPENING, expected)
+    assert np.array_equal(blobs.clear, cv2.erode(expected, np.ones((3, 3))))
+    assert blobs.opening.area == expected.sum()
+
+
+@seeds
+def test_a_patch_knows_which_of_its_pixels_are_out_of_frame(seed):
+    origin, step = random_box(np.random.default_rng(seed)).patch_axes
+    places = origin + step * (COLUMNS + 1j * ROWS)
+    expected = (abs(places.real - 259.5) <= 260) & (abs(places.imag - 279.5) <= 280)
+    depth = nested_blobs(np.full((3, 96, 128), -1, np.float32), origin, step, 560, 520).depth
+    assert np.array_equal(depth[1:-1, 1:-1] != OUT_OF_FRAME, expected[1:-1, 1:-1])
+
+
+@seeds
+def test_an_outline_is_filled_where_it_holds_pixels_centres(seed):
+    shape = random_ellipse(np.random.default_rng(seed))
+    mask = np.zeros((60, 55), np.uint8)
+    mask[:30] = 1
+    deepen(mask, shape.points(np.exp(2j * np.pi * np.arange(2000) / 2000)), 2)
+    assert np.array_equal(mask[:30] == 2, shape.radii(COLUMNS + 1j * ROWS)[:30, :55] < 1)
+    assert not mask[30:].any()

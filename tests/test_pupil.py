@@ -1,14 +1,14 @@
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 from conftest import draw
-from eyeseg.measure.edges import WHOLE_PATCH
 
 import eyeseg
-from eyeseg.measure.ellipse import mapped
+from eyeseg.measure.ellipse import as_ellipse, as_oval, mapped
 from eyeseg.measure.rays import trace_edge
 from eyeseg.model import SHIPPED, load_model
 from eyeseg.patch import Box
@@ -29,8 +29,10 @@ def test_rays_find_the_edge_from_a_rough_start_at_any_scale(seed):
     image = rng.normal(110 + inside * rng.choice((-70, 70)), 2).astype(np.uint8)
     box = Box(side / 2, side / 2, major * rng.uniform(3, 6), rng.uniform(-3, 3))
     origin, step = box.patch_axes
-    rough = mapped(replace(truth, x=truth.x + 0.04 * major, major=1.1 * major), -origin / step, 1 / step)
-    found = mapped(trace_edge(rough, image, box, WHOLE_PATCH).ellipse, origin, step)
+    rough = mapped(as_oval(replace(truth, x=truth.x + 0.04 * major, major=1.1 * major)), -origin / step, 1 / step)
+    everywhere = np.ones((96, 128), np.uint8)
+    edge = trace_edge(rough, image, box.patch_axes, everywhere, everywhere)
+    found = as_ellipse(mapped(edge.disc.oval, origin, step))
     assert (found.major, found.minor) == pytest.approx((truth.major, truth.minor), rel=0.01 if major < 50 else 0.004)
     assert (found.x, found.y) == pytest.approx((truth.x, truth.y), abs=0.005 * major)
 
@@ -65,10 +67,10 @@ def test_the_patch_is_turned_until_the_upper_lid_is_above(roll):
 
 
 def test_a_segmenter_that_does_not_tell_top_from_bottom_still_runs(picture):
-    def stored(patch):
-        logits, summary = load_model().segmenter(patch)
-        return logits, summary[:6]
+    def each(patches):
+        return [(logits, summary[:6]) for logits, summary in load_model().segmenter.each(patches)]
 
+    stored = SimpleNamespace(each=each)
     view = look_upright(picture, Box(160, 120, 200, np.pi), stored)
     assert view.present > 0
     assert np.cos(view.box.roll) < -0.9

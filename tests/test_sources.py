@@ -9,7 +9,7 @@ from conftest import write_video
 from PIL import Image
 
 import eyeseg
-from eyeseg.sources.frame import to_image
+from eyeseg.sources.frame import to_image, to_rgb
 from eyeseg.sources.inputs import distinct_names
 from eyeseg.sources.pictures import read_pages
 from eyeseg.sources.video import read_video
@@ -121,7 +121,7 @@ def test_a_video_is_turned_as_a_player_shows_it(tmp_path, picture, turns, mirror
         stream.set_display_rotation(90 * turns, hflip=mirror)
 
     (frame,) = read_video(write_video(tmp_path / "a.mp4", [stored], None, "libx264", "yuv420p", prepare=prepare))
-    assert np.abs(frame.image.astype(int) - picture).mean() < 4
+    assert np.abs(to_rgb(frame.image).astype(int) - picture).mean() < 4
 
 
 def test_pixels_that_are_not_square_are_stretched(tmp_path, picture):
@@ -130,7 +130,7 @@ def test_pixels_that_are_not_square_are_stretched(tmp_path, picture):
 
     squeezed = np.ascontiguousarray(picture[:, ::2])
     (frame,) = read_video(write_video(tmp_path / "a.mp4", [squeezed], None, "libx264", "yuv420p", prepare=prepare))
-    assert frame.image.shape == picture.shape
+    assert frame.image.shape[:2] == picture.shape[:2]
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mkv", {}), ("a.avi", {}), ("a.mp4", {"movflags": "faststart"})])

@@ -6,4 +6,4 @@ from eyeseg.result import Ellipse, Eye, Result
 from eyeseg.stored import Run, read, to_pandas
 
 __all__ = ["Ellipse", "Eye", "InputError", "Result", "Run", "read", "segment", "to_pandas", "track"]
-__version__ = "0.4.0"
+__version__ = "0.3.0"

@@ -14,7 +14,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, ParamSpec, TypeVar
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _wanted = ContextVar("wanted", default=True)
 _inner: list[Callable[..., Any]] = []

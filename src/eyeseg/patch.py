@@ -99,7 +99,7 @@ def cut_patch(image: Pixels, box: Box) -> np.ndarray:
     return resample(image, patch_to_frame(box), PATCH_WIDTH, PATCH_HEIGHT)
 
 
-def resample(image: Pixels, to_image: Pixels, width: int, height: int) -> np.ndarray:
+def resample(image: Pixels, to_image: np.ndarray, width: int, height: int) -> np.ndarray:
     """A turned and scaled window on the image, without aliasing. Past the image's edge, the edge repeats."""
     (a, b, x), (c, d, y) = to_image.tolist()
     step = 1 << max(0, math.ceil(math.log2(math.hypot(a, c) / 1.6)))

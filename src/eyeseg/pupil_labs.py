@@ -41,10 +41,10 @@ class Detector2D:
         self._frame += 1
         eye = max(eyes, key=lambda eye: eye.pupil_confidence or 0, default=None)
         if not eye or not eye.pupil or eye.pupil_confidence is None:
-            return pupil_datum(Ellipse(0.0, 0.0, 0.0, 0.0, 0.0), 0.0)
+            return _datum(Ellipse(0.0, 0.0, 0.0, 0.0, 0.0), 0.0)
         sure = eye.pupil_confidence >= SURE_CHANCE and (eye.pupil_visible or 0) >= WHOLE
         confidence = max(eye.pupil_confidence, MODEL_CONFIDENCE) if sure else min(eye.pupil_confidence, SURE_CHANCE)
-        return pupil_datum(eye.pupil, confidence)
+        return _datum(eye.pupil, confidence)
 
     def get_properties(self) -> dict[str, Any]:
         return dict(self._properties)
@@ -54,7 +54,7 @@ class Detector2D:
         self._properties |= properties
 
 
-def pupil_datum(pupil: Ellipse, confidence: float) -> dict[str, Any]:
+def _datum(pupil: Ellipse, confidence: float) -> dict[str, Any]:
     """Pupil Labs puts the minor axis first, and gives its angle."""
     ellipse = {"center": (pupil.x, pupil.y), "axes": (pupil.minor, pupil.major), "angle": pupil.angle - 90}
     return {"ellipse": ellipse, "diameter": pupil.major, "location": (pupil.x, pupil.y), "confidence": confidence}

@@ -23,7 +23,7 @@ UNITS_S = {
     **dict.fromkeys(("ns", "nsec", "nanoseconds"), 1e-9),
 }
 TIME_NAME = re.compile(
-    rf"(?:(?:frame|event|stimulus)[\W_]*)?(?:onsets?|times?(?:[\W_]*stamps?)?|t)[\W_]*({'|'.join(UNITS_S)})?\W*"
+    rf"(?:(?:frame|event|stimulus)[ _.-]*)?(?:onsets?|times?(?:[ _]?stamps?)?|t)[ _.(\[/-]*({'|'.join(UNITS_S)})?[)\]]?"
 )
 LABEL_NAMES = ("trial_type", "label", "condition", "event", "name", "type", "stimulus")
 

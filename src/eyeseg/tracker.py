@@ -15,12 +15,13 @@ from eyeseg.search import SAME_EYE, Roi, holds, search
 from eyeseg.sighting import Sighting
 from eyeseg.sources.frame import Pixels
 from eyeseg.sources.rigs import Rig
-from eyeseg.view import View, look, look_at_each, redrawn
+from eyeseg.view import View, look_at_each, redrawn, turned_to
 
 SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
 MEMORY_S = 2.0  # how long a hidden eye keeps its number
 MEMORY_FRAMES = 60  # the same, where frames have no times
 MAX_JUMP = 2.5  # eye widths that an eye may have moved while it was hidden
+MAX_GROWTH = 0.6  # as a logarithm. A patch that swells or shrinks by more has slid onto a hand, or into the eye.
 KEEP_LOGIT = 1.5  # of the segmenter, to go on following an eye
 SURE_LOGIT = 3.0  # the same, when a fresh search does not find that eye
 MIN_CONFIDENCE = 0.02  # under this, the outline of an open eye is noise
@@ -46,6 +47,7 @@ class Hints:
 @dataclass
 class Track:
     box: Box
+    found_width: float  # when a search last saw it
     last_frame: int = 0
     last_time_s: float | None = None
     face: int | None = None
@@ -54,7 +56,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Memory:
-    """What a tracker knows between two frames. Each track's last frame is counted from the next frame, so is negative."""
+    """What a tracker knows between two frames. A track's last frame counts from the next one, so is negative."""
 
     tracks: dict[int, Track]
     next_track: int = 0
@@ -82,18 +84,16 @@ class Tracker:
             lost_px = min((track.box.width for track in self._tracks.values()), default=max(shape))
             found = search(image, self._model, self._hints.roi, thorough=afresh or lost_px < 0.025 * max(shape))
             if self._rig:
-                found = [_as_rigged(seen, self._rig, image, self._model) for seen in found]
+                found = [Sighting(seen.proposal, seen.view) for seen in found]  # an eye camera shows no face
             views = self._adopt(found, views, SURE_LOGIT if afresh else KEEP_LOGIT)
         eyes, refiner = [], self._model.refiner
-        for number, view in sorted(views.items()):
+        for number, view in sorted(self._righted(views, image).items()):
             track = self._tracks[number]
             track.box = view.next_box
             track.last_frame, track.last_time_s = frame, time_s
             side = OTHER_SIDE[track.side] if track.side and self._hints.mirrored else track.side
             if self._rig:
-                side = self._rig.sides[
-                    min(int(track.box.x * len(self._rig.sides) / shape[1]), len(self._rig.sides) - 1)
-                ]
+                side = self._rig.sides[0 if track.box.x < shape[1] / 2 else -1]
             if self._hints.side in (None, side) or side is None:
                 drawn = redrawn(view, image, self._model.outliner) if self._model.outliner else view
                 again = SecondLook(refiner, image, track.face is not None) if refiner else None
@@ -122,9 +122,26 @@ class Tracker:
         boxes = {number: track.box for number, track in self._tracks.items() if track.last_frame == frame - 1}
         for number, view in zip(boxes, look_at_each(image, list(boxes.values()), self._model.segmenter), strict=True):
             alone = all(view.eye_box.distance(other.eye_box) > SAME_EYE for other in views.values())
-            if view.present > KEEP_LOGIT and alone and holds(self._hints.roi, view.eye_box):
+            same_size = abs(math.log(view.eye_box.width / self._tracks[number].found_width)) < MAX_GROWTH
+            if view.present > KEEP_LOGIT and alone and same_size and holds(self._hints.roi, view.eye_box):
                 views[number] = view
         return views
+
+    def _righted(self, views: dict[int, View], image: Pixels) -> dict[int, View]:
+        """Turns patches so that the upper lid is above, where more is known of that than one patch shows."""
+        middles = {(self._tracks[n].face, self._tracks[n].side): view.eye_box for n, view in views.items()}
+        righted = {}
+        for number, view in views.items():
+            track = self._tracks[number]
+            right, left = middles.get((track.face, "right")), middles.get((track.face, "left"))
+            if self._rig:
+                view = turned_to(math.pi * self._rig.upside_down, view, image, self._model.segmenter)
+            elif right and left:
+                view = turned_to(math.atan2(left.y - right.y, left.x - right.x), view, image, self._model.segmenter)
+            elif math.cos(view.box.roll - track.box.roll) < 0 and view.upside_down > -SURE_LOGIT:
+                view = turned_to(track.box.roll, view, image, self._model.segmenter)
+            righted[number] = view
+        return righted
 
     def _adopt(self, found: list[Sighting], followed: dict[int, View], keep_logit: float) -> dict[int, View]:
         """The frame's views by track: every sighting, and the followed eyes that the search missed."""
@@ -139,7 +156,7 @@ class Tracker:
                 numbers[index] = self._next_track
                 self._next_track += 1
             number = numbers[index]
-            self._tracks.setdefault(number, Track(seen.box))
+            self._tracks.setdefault(number, Track(seen.box, seen.box.width)).found_width = seen.box.width
             views[number] = _steadier(followed[number], seen.view) if number in followed else seen.view
         for face in dict.fromkeys(seen.face for seen in found if seen.face is not None):
             members = [(self._tracks[numbers[i]], seen) for i, seen in enumerate(found) if seen.face == face]
@@ -164,14 +181,6 @@ class Tracker:
             if index not in numbers and number not in numbers.values():
                 numbers[index] = number
         return numbers
-
-
-def _as_rigged(seen: Sighting, rig: Rig, image: Pixels, model: Model) -> Sighting:
-    """An eye camera shows no face, and which way up it is need not be guessed."""
-    view = seen.view
-    if (math.cos(view.box.roll) < 0) != rig.upside_down:
-        view = look(image, replace(view.eye_box, roll=view.eye_box.roll + math.pi), model.segmenter)
-    return Sighting(seen.proposal, view)
 
 
 def _steadier(followed: View, fresh: View) -> View:

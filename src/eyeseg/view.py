@@ -62,6 +62,13 @@ def look_upright(image: Pixels, box: Box, segmenter: Network) -> View:
     return turned if still_there and turned.upside_down < view.upside_down else view
 
 
+def turned_to(roll: float, view: View, image: Pixels, segmenter: Network) -> View:
+    """For an eye whose upper lid is known to be above at about this roll."""
+    if math.cos(view.box.roll - roll) < 0:
+        view = look(image, replace(view.eye_box, roll=view.eye_box.roll + math.pi), segmenter)
+    return view._replace(upside_down=-math.inf) if view.upside_down > 0 else view
+
+
 def redrawn(view: View, image: Pixels, outliner: Outliner) -> View:
     logits = outliner.draw(image, view.next_box, patch_to_frame(view.box), (PATCH_HEIGHT, PATCH_WIDTH))
     return view._replace(logits=logits)
@@ -77,6 +84,6 @@ def _view(box: Box, patch: np.ndarray, logits: np.ndarray, summary: list[float],
         eye = replace(eye, roll=box.roll)
     turn = abs(math.remainder(eye.roll - box.roll, math.pi))
     misfit = max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
-    is_grey = patch.ndim == 2 or max(means.flat) - min(means.flat) < MAX_TINT
+    is_grey = patch.ndim == 2 or float(max(means.flat) - min(means.flat)) < MAX_TINT
     upside_down = summary[6] if len(summary) > 6 else -math.inf
     return View(box, box.patch_axes, patch, is_grey, logits, present, eye, misfit, upside_down)

@@ -18,7 +18,10 @@ MAX_PARTIAL_S = 0.3  # at half depth. Lids that stay half down for longer follow
 MAX_CLOSING_S = {False: 0.12, True: 0.3}  # from 20% to 80% of the depth, by whether it is complete
 MIN_LID_SHARE = 0.35  # of the dip, by which the upper lid must come nearer the eye's centre
 MAX_UNSEEN = 0.34  # of a blink's frames
-SLOW = 0.1  # of the steepest step. Under this, the lid has not started yet, or has arrived.
+SLOW = 0.1  # of the steepest step. Under this, the lid has arrived.
+FIRST_SHARES, MAX_RUN_UP_S = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2), 0.03
+CHORD_LEAD = 0.35  # of a step. Between sparse samples, a straight line leaves the level sooner than the lid does.
+MIN_CONFIDENCE = 0.5
 PERCLOS_CLOSURE = 0.8
 
 
@@ -33,13 +36,17 @@ class Blink(NamedTuple):
 
 
 def apertures(series: Series) -> np.ndarray:
-    """A lid that is out of frame is wide open. NaN where the eye is lost."""
-    aperture, iris = series.values["aperture_px"], series.values["iris_major_px"]
-    wide = series.seen & np.isnan(aperture)
-    if not wide.any():
-        return aperture
-    sizes = [np.nanpercentile(values, share) for values, share in ((aperture, 95), (iris, 50)) if (values > 0).any()]
-    return np.where(wide, np.float32(max(sizes, default=math.nan)), aperture)
+    """The apertures as blinks are judged by. NaN where the eye is lost."""
+    aperture, iris = series.values["aperture_px"].copy(), series.values["iris_major_px"]
+    if (wide := series.seen & np.isnan(aperture)).any():  # a lid that is out of frame is wide open
+        sizes = [np.nanpercentile(one, share) for one, share in ((aperture, 95), (iris, 50)) if (one > 0).any()]
+        aperture[wide] = max(sizes, default=math.nan)
+    # A shut eye's lashes may pass for an opening, but not surely. So a doubtful one is no wider than its neighbours.
+    doubtful = np.flatnonzero(series.values["confidence"] < MIN_CONFIDENCE)
+    sure = np.flatnonzero((series.values["confidence"] >= MIN_CONFIDENCE) & ~np.isnan(aperture))
+    if len(sure):
+        aperture[doubtful] = np.minimum(aperture[doubtful], np.interp(doubtful, sure, aperture[sure]))
+    return aperture
 
 
 def open_aperture(aperture: np.ndarray, state: np.ndarray) -> float:
@@ -55,12 +62,11 @@ def perclos(series: Series) -> float:
 
 
 def find_blinks(series: Series, options: Options) -> list[Blink]:
-    measured, time_s, step_s = apertures(series), series.time_s, series.step_s
-    known = ~np.isnan(measured)
+    aperture, time_s, step_s = apertures(series), series.time_s, series.step_s
+    known = ~np.isnan(aperture)
     if not 0 < step_s <= MAX_STEP_S or not known.any():
         return []
-    aperture = measured.copy()
-    aperture[~known] = np.interp(time_s[~known], time_s[known], measured[known])  # so a loss alone makes no dip
+    aperture[~known] = np.interp(time_s[~known], time_s[known], aperture[known])  # so a loss alone makes no dip
     if step_s < 0.012:  # at such rates, a dip of one frame is a fault of measuring
         aperture = cv2.medianBlur(aperture[None], 3)[0]
     reach = math.ceil((options.max_blink_s + AFTER_S) / step_s)
@@ -93,8 +99,9 @@ class _Flank(NamedTuple):
 
     level: float
     samples: int
-    end_s: float
+    end_s: float  # where the lid is slow again
     crossings_s: list[float]  # of 2%, 20%, 50% and 80% of the way up
+    first_s: list[float]  # of FIRST_SHARES of the way down
 
 
 def _as_blink(dip: _Dip, own_open: float, step_s: float, options: Options) -> Blink | None:
@@ -121,13 +128,17 @@ def _as_blink(dip: _Dip, own_open: float, step_s: float, options: Options) -> Bl
         return None
     peak_s = at_s + (opening.crossings_s[0] - closing.crossings_s[0]) / 2
     speeds = 0.6 * (closing.level - bottom) / closing_s, 0.6 * (opening.level - bottom) / opening_s
-    return Blink(at_s - closing.end_s, peak_s, at_s + opening.end_s, closure, complete, *speeds)
+    # The lid's first movement is lost in noise, so the start is found by taking it to speed up evenly.
+    start_s = np.polyfit(np.sqrt(FIRST_SHARES), closing.first_s, 1)[1] - CHORD_LEAD * max(step_s - 0.005, 0)
+    onset_s = at_s - min(float(start_s), closing.end_s + MAX_RUN_UP_S)
+    return Blink(onset_s, peak_s, at_s + opening.end_s, closure, complete, *speeds)
 
 
 def _flank(away_s: np.ndarray, aperture: np.ndarray, least: float, level_s: float) -> _Flank | None:
     """Samples run away from the dip's lowest. None unless they rise by `least` before they fall any lower."""
     rise = aperture - aperture[0]
     rise = rise[: np.argmax(rise < 0) or None]
+    rise = rise[: np.argmax(np.maximum.accumulate(rise) - rise > least) or None]  # the next dip
     if not rise.max() >= least:
         return None
     # The level is taken near the dip, since the lids may be elsewhere a second away.
@@ -138,11 +149,11 @@ def _flank(away_s: np.ndarray, aperture: np.ndarray, least: float, level_s: floa
         half = int(np.argmax(near >= depth / 2))
     steps = np.diff(near, append=near[-1])
     end = int(np.argmax((steps < SLOW * steps.max()) & (near > 0.85 * depth)))
-    crossings_s = []
-    for share in (0.02, 0.2, 0.5, 0.8):
+    depth = float(np.median(near[end:][near[end:] > 0.85 * depth]))  # the highest sample is so by noise
+
+    def crossing_s(share: float) -> float:
         over = int(np.argmax(near >= share * depth))
-        crossings_s.append(float(np.interp(share * depth, near[over - 1 : over + 1], away_s[over - 1 : over + 1])))
-    # The lid started between two samples: the sooner, the larger its first step was.
-    unfinished = min(2 * float(steps[end - 1] / steps.max()), 1)
-    end_s = float(away_s[end - 1] + (away_s[end] - away_s[end - 1]) * (0.5 + 0.5 * unfinished))
-    return _Flank(float(aperture[0]) + depth, end, end_s, crossings_s)
+        return float(np.interp(share * depth, near[over - 1 : over + 1], away_s[over - 1 : over + 1]))
+
+    crossings_s, first_s = [crossing_s(s) for s in (0.02, 0.2, 0.5, 0.8)], [crossing_s(1 - s) for s in FIRST_SHARES]
+    return _Flank(float(aperture[0]) + depth, end, float(away_s[end]), crossings_s, first_s)

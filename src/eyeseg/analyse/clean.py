@@ -52,9 +52,8 @@ def _outliers(values: np.ndarray, step_s: float) -> np.ndarray:
     chunks = np.array_split(windows, len(windows) // 10_000 + 1)  # sorting copies them
     medians = np.concatenate([np.sort(chunk)[:, width // 2].copy() for chunk in chunks])
     noise = SD_PER_MAD * np.median(np.abs(np.diff(values))) / math.sqrt(2)
-    return np.abs(values - medians) > np.maximum(
-        OUTLIER_SDS * noise, (MIN_OUTLIER + MAX_CHANGE_PER_S * step_s) * medians
-    )
+    least = (MIN_OUTLIER + MAX_CHANGE_PER_S * step_s) * medians
+    return np.abs(values - medians) > np.maximum(OUTLIER_SDS * noise, least)
 
 
 def precision_px(values: np.ndarray, clean: Clean) -> float:

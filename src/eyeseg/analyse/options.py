@@ -20,7 +20,7 @@ class Options(NamedTuple):
     min_closure: float = 0.25
     max_blink_s: float = 1.0
     pad_s: float = 0.05
-    max_gap_s: float = 0.75
+    max_gap_s: float = 1.0
     response_s: float = 3.0
     events: Sequence[Event] = ()
 

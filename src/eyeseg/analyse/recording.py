@@ -13,6 +13,7 @@ from eyeseg.analyse.options import Options
 from eyeseg.analyse.responses import responses
 from eyeseg.analyse.rows import STATES, Rows, Series
 from eyeseg.analyse.scale import Scale, scale_of
+from eyeseg.errors import MissingExtra, imported
 from eyeseg.report.chart import chart_line
 from eyeseg.sinks.folder import Record
 from eyeseg.sinks.table import as_text, cell, table_writer
@@ -63,12 +64,20 @@ def analyse_tracks(rows: Rows, record: Record, options: Options, folder: Path, c
             lines.write(chart_line(series, clean.diameter_px, blinks, means, timed))
             figures, directions = _figures(series, scale, blinks, clean), None
             if options.focal_length_px:
-                from eyeseg.analyse.direction import directions_deg
-
+                directions_deg = direction_module().directions_deg
                 found = directions_deg(series, options.focal_length_px, record["frame_size_px"], record["cameras"])
                 figures["direction"], directions = (found, None) if isinstance(found, str) else ("pye3d", found)
             tracks[series.track] = Track(figures, series.first_frame, directions)
     return tracks
+
+
+def direction_module() -> Any:
+    try:
+        return imported("eyeseg.analyse.direction", "gaze")
+    except MissingExtra:
+        raise
+    except ValueError as error:
+        raise MissingExtra("needs NumPy 1 for pye3d. In eyeseg's source folder, run: pip install '.[gaze]'") from error
 
 
 def _blink_row(series: Series, blink: Blink, mm: float) -> tuple[object, ...]:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from eyeseg.analyse.options import ScaleSource, read_events
-from eyeseg.errors import UsageError, imported
+from eyeseg.analyse.recording import direction_module
+from eyeseg.errors import UsageError
 from eyeseg.tracker import Hints
 
 ANALYSIS = "Analysis"
@@ -55,6 +56,6 @@ def analysis_changes(
             raise UsageError(f"{name} must be over 0, not {value}")
     changes: dict[str, Any] = {"mm_per_px": mm_per_px, "scale": scale or "auto"} if mm_per_px or scale else {}
     if focal_length:
-        imported("pye3d", "gaze")
+        direction_module()
         changes["focal_length_px"] = focal_length
     return changes | ({"events": read_events(events)} if events else {})

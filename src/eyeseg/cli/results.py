@@ -26,7 +26,7 @@ def analyse(
     min_closure: Annotated[float | None, typer.Option(min=0.1, max=1, help="Of a blink. At first 0.25.")] = None,
     max_blink: Annotated[float | None, typer.Option(min=0.1, max=30, help="Seconds at half depth. At first 1.")] = None,
     pad: Annotated[float | None, typer.Option(min=0, max=5, help="Seconds around a blink. At first 0.05.")] = None,
-    max_gap: Annotated[float | None, typer.Option(min=0, max=60, help="Seconds to fill. At first 0.75.")] = None,
+    max_gap: Annotated[float | None, typer.Option(min=0, max=60, help="Seconds to fill. At first 1.")] = None,
     response: Annotated[float | None, typer.Option(min=0.1, max=60, help="Seconds after an event. At first 3.")] = None,
 ) -> None:
     """Redo blinks, scales, clean traces and the report from the stored rows. Settings not given stay as they are."""

@@ -1,6 +1,5 @@
 """`eyeseg run` and `eyeseg demo`."""
 
-import logging
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -75,7 +74,6 @@ def run(
             raise typer.BadParameter(printable(error)) from error
         if workers and scheduler:
             raise UsageError("give either --workers or --scheduler, not both")
-        logging.getLogger("tifffile").disabled = True  # its complaints repeat ours
         sources, failures = _found(inputs, out)
         if timestamps and len(sources) > 1:
             raise UsageError(f"--timestamps is for one recording, but there are {len(sources)} inputs")

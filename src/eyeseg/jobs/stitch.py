@@ -1,10 +1,11 @@
 """Carries the numbers of tracks and faces across a seam between two parts."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 from eyeseg.search import SAME_EYE
-from eyeseg.tracker import Memory
+from eyeseg.tracker import Memory, Track
 
 
 class Numbers(NamedTuple):
@@ -21,11 +22,9 @@ def same_eyes(before: Memory, found: Memory) -> Numbers | None:
     """
     numbers = Numbers({}, {})
     for number, track in before.tracks.items():
-        near = (
-            n for n, one in found.tracks.items() if n not in numbers.tracks and one.box.distance(track.box) < SAME_EYE
-        )
-        own = min(near, key=lambda n: found.tracks[n].box.distance(track.box), default=None)
-        if own is None or found.tracks[own].last_frame < track.last_frame or found.tracks[own].side != track.side:
+        apart = {n: one.box.distance(track.box) for n, one in found.tracks.items() if n not in numbers.tracks}
+        own = min((n for n in apart if apart[n] < SAME_EYE), key=apart.__getitem__, default=None)
+        if own is None or not _knows(found.tracks[own], track):
             return None
         numbers.tracks[own] = number
         face = found.tracks[own].face
@@ -34,13 +33,17 @@ def same_eyes(before: Memory, found: Memory) -> Numbers | None:
     return numbers
 
 
+def _knows(later: Track, earlier: Track) -> bool:
+    same_way_up = math.cos(later.box.roll - earlier.box.roll) > 0
+    return later.last_frame >= earlier.last_frame and later.side == earlier.side and same_way_up
+
+
 def carried_on(before: Memory, numbers: Numbers, at_seam: Memory, at_end: Memory) -> tuple[Numbers, Memory]:
     """Numbers for the part's other eyes too, and its last memory in those numbers."""
-    tracks, next_track = _extended(
-        numbers.tracks, set(at_seam.tracks), at_seam.next_track, at_end.next_track, before.next_track
-    )
+    new_tracks, new_faces = range(at_seam.next_track, at_end.next_track), range(at_seam.next_face, at_end.next_face)
     seen_faces = {track.face for track in at_seam.tracks.values() if track.face is not None}
-    faces, next_face = _extended(numbers.faces, seen_faces, at_seam.next_face, at_end.next_face, before.next_face)
+    tracks, next_track = _extended(numbers.tracks, {*at_seam.tracks, *new_tracks}, before.next_track)
+    faces, next_face = _extended(numbers.faces, {*seen_faces, *new_faces}, before.next_face)
     renumbered = {
         tracks[own]: replace(track, face=None if track.face is None else faces[track.face])
         for own, track in at_end.tracks.items()
@@ -48,6 +51,6 @@ def carried_on(before: Memory, numbers: Numbers, at_seam: Memory, at_end: Memory
     return Numbers(tracks, faces), Memory(dict(sorted(renumbered.items())), next_track, next_face)
 
 
-def _extended(known: dict[int, int], at_seam: set[int], first: int, end: int, free: int) -> tuple[dict[int, int], int]:
-    new = [*sorted(at_seam - known.keys()), *range(first, end)]
+def _extended(known: dict[int, int], used: set[int], free: int) -> tuple[dict[int, int], int]:
+    new = sorted(used - known.keys())
     return known | {own: free + index for index, own in enumerate(new)}, free + len(new)

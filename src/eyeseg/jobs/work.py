@@ -1,8 +1,10 @@
 """Measures one part, into a folder that appears only when it is whole. That folder is the checkpoint."""
 
 import json
+import logging
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
@@ -72,11 +74,13 @@ def stored_outcome(folder: Path) -> Outcome | None:
 
 def _memory(fields: dict[str, Any]) -> Memory:
     tracks = {int(number): Track(**one | {"box": Box(**one["box"])}) for number, one in fields["tracks"].items()}
-    return Memory(**fields | {"tracks": tracks})
+    return Memory(tracks, fields["next_track"], fields["next_face"])
 
 
 def work(job: Job, on_frame: Callable[[], None] = lambda: None) -> Outcome:
     cv2.setNumThreads(job.settings.threads)
+    logging.getLogger("tifffile").disabled = True  # the decoders' complaints repeat ours
+    warnings.filterwarnings("ignore", module="PIL")
     draft = Path(tempfile.mkdtemp(dir=job.folder.parent))
     try:
         with uncompiled(job.settings.brief), ExitStack() as stack:

@@ -37,7 +37,7 @@ class Blobs(NamedTuple):
 def nested_blobs(logits: np.ndarray, origin: complex, step: complex, height: int, width: int) -> Blobs:
     """The opening, the iris within it and the pupil within that, as far as each shows in a frame of this size."""
     depth, clear = np.zeros(logits.shape[1:], np.uint8), np.zeros(logits.shape[1:], np.uint8)
-    whole = Bounds(0, 0, depth.shape[1], depth.shape[0])
+    whole = Bounds(0, 0, logits.shape[2], logits.shape[1])
     _mark_frame(depth, origin, step, height, width)
     contour = main_contour(logits[0], depth, SKIN, whole, MIN_AREAS[0])
     _mark_clear(clear, contour)

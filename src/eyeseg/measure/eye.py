@@ -16,6 +16,7 @@ from eyeseg.sources.frame import Pixels
 from eyeseg.view import View
 
 SLIT_APERTURE = 10  # in the patch's pixels. So thin an opening fades out before the corners.
+UPSIDE_DOWN_LOGIT = 3.0  # past this, the patch's top is no guide to which lid is the upper
 
 
 def measure(
@@ -35,9 +36,10 @@ def measure(
         middle, half = (start + end) / 2, (end - start) / 2
     gaze, glint, margins = None, None, (math.nan, math.nan)
     if (inmost := ball.pupil or ball.iris) and (widest := ball.iris or ball.pupil):
-        gaze = (origin + step * widest.oval.centre - middle) / (2 * half)
         glint = find_glint(view, blobs, inmost.oval.centre, image) if view.is_grey else None
-        margins = margin_distances(lids, inmost.oval.centre)
+        if view.upside_down < UPSIDE_DOWN_LOGIT:
+            gaze = (origin + step * widest.oval.centre - middle) / (2 * half)
+            margins = margin_distances(lids, inmost.oval.centre)
     if end.real < start.real:
         start, end = end, start
     return Eye(

@@ -14,11 +14,12 @@ from eyeseg.view import View
 RING_PX = 5
 RING = RING_PX * np.exp(2j * np.pi * np.arange(8) / 8)
 MIN_RISE = 35  # grey levels over all but the brightest of the ring's points, which may be another glint
+MIN_RATIO, SATURATED = 1.6, 250  # of a pale iris's ridges, none is so many times as bright
 
 
 def find_glint(view: View, blobs: Blobs, centre: complex, image: Pixels) -> complex | None:
     """In the frame's pixels: the centroid of the spot on the iris that stands out most. `centre` is the pupil's."""
-    spot = _brightest_spot(to_grey(view.patch), blobs.depth, blobs.iris.bounds, centre)
+    spot = _brightest_spot(to_grey(view.patch), blobs.depth, blobs.clear, blobs.iris.bounds, centre)
     if not spot:
         return None
     origin, step = view.axes
@@ -29,7 +30,7 @@ def find_glint(view: View, blobs: Blobs, centre: complex, image: Pixels) -> comp
 
 
 @compiled
-def _brightest_spot(grey: np.ndarray, depth: np.ndarray, iris: Bounds, centre: complex) -> complex:
+def _brightest_spot(grey: np.ndarray, depth: np.ndarray, clear: np.ndarray, iris: Bounds, centre: complex) -> complex:
     """0 if there is none. Nearness to the centre decides between equals, such as saturated glints."""
     best, best_score, span = 0j, 0.0, iris.right - iris.left
     left, right = max(iris.left, RING_PX), min(iris.right, grey.shape[1] - RING_PX)
@@ -45,7 +46,8 @@ def _brightest_spot(grey: np.ndarray, depth: np.ndarray, iris: Bounds, centre: c
                 cross = level + int(levels[at + RING_PX - 1]) + int(levels[at + RING_PX + 1])
                 cross += int(grey[row - 1, left + at]) + int(grey[row + 1, left + at])
                 score = (cross - 5 * second) / (1 + abs(place - centre) / span)
-                if level - second > MIN_RISE and score > best_score:
+                stands_out = level - second > MIN_RISE and level > min(MIN_RATIO * second, SATURATED)
+                if stands_out and score > best_score and clear[row + 1, left + at]:  # the tear line shines too
                     best, best_score = place, score
     return best
 

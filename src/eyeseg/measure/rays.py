@@ -56,10 +56,7 @@ def trace_edge(
     shrink = 1
     while radius > MAX_RADIUS_PX * shrink and min(grey.shape) > 1:
         grey, shrink = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * shrink
-    smooth, sigma = grey.astype(np.float32), BLUR * scale * pupil.minor / 2 / shrink
-    if sigma > 0.3:  # any less changes no level
-        side = 2 * math.ceil(2.5 * sigma) + 1
-        smooth = cv2.GaussianBlur(smooth, (side, side), sigma)
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), BLUR * scale * pupil.minor / 2 / shrink)
     corner = complex(left, top) + (shrink - 1) * (0.5 + 0.5j)
     sizeable = pupil.minor * scale >= MIN_MINOR_PX
     return _traced(pupil, smooth, (origin - corner) / shrink, step / shrink, depth, clear, sizeable)

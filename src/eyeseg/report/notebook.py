@@ -23,7 +23,7 @@ def eyes_png(eyes: tuple[Eye, ...]) -> bytes:
 def _tile(eye: Eye) -> np.ndarray:
     canvas = to_rgb(cv2.resize(eye.regions.patch, SIZE))
     draw_outlines(canvas, eye, *window_axes(eye.regions.box, *SIZE, PATCH_SPAN))
-    text = " ".join(filter(None, (eye.side, eye.state, eye.pupil and f"pupil {eye.pupil.major:.1f} px")))
+    text = " ".join(filter(None, (eye.side, eye.state, f"pupil {eye.pupil.major:.1f} px" if eye.pupil else None)))
     canvas[-20:] //= 3
     cv2.putText(canvas, text, (5, SIZE[1] - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
     return canvas

@@ -27,7 +27,9 @@ class Movie:
         else:
             if len(image) % 2 or image.shape[1] % 2:  # the H.264 that every player shows needs even sides
                 image = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
-            frame = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            frame = av.VideoFrame.from_numpy_buffer(
+                np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420), np.uint8), "yuv420p"
+            )
         stream = self._stream or self._open(frame)
         tick = round((self._count / self._rate if time_s is None else time_s) / float(TICK))
         frame.pts = self._last_tick = max(tick, self._last_tick + 1)

@@ -10,6 +10,7 @@ from eyeseg.errors import InputError
 from eyeseg.sources.planes import Planes
 
 MAX_PIXELS = 150_000_000
+OVER_LIMIT = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 Pixels = np.ndarray | Planes  # 8 bits, (height, width) or (height, width, 3) in RGB order, as a viewer shows it
 
@@ -90,4 +91,4 @@ def turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise ValueError(f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+        raise ValueError(f"{width}×{height} pixels is {OVER_LIMIT}")

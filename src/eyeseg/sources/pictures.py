@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from eyeseg.errors import InputError, imported
-from eyeseg.sources.frame import check_size, to_image
+from eyeseg.sources.frame import OVER_LIMIT, check_size, to_image
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "JPEG2000", "GIF")
 TIFF_SUFFIXES = {".tif", ".tiff"}
@@ -42,6 +42,8 @@ def read_pages(path: Path) -> Iterator[np.ndarray]:
             yield _read_picture(path)
     except UnidentifiedImageError as error:
         raise InputError(path, f"is not a picture in a format that eyeseg reads ({', '.join(FORMATS)})") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(path, f"is {OVER_LIMIT}") from error
     except Exception as error:  # the decoders raise many kinds for a damaged file
         raise InputError(path, getattr(error, "strerror", None) or str(error)) from error
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
+from av.filter import Graph
+from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
 from eyeseg.errors import InputError
@@ -38,7 +40,7 @@ def read_video(path: Path, check_clock: bool = True, span: Span = Span()) -> Ite
         reformatter, pixel_aspect = VideoReformatter(), float(stream.sample_aspect_ratio or 1)
         number, damaged, lead_in, matrix = span.number, False, span.start is not None, None
         for picture, whole in _progressive(_from_key(path, container, stream, clock, span)):
-            if picture is None:
+            if picture is None or whole is None:
                 damaged |= not lead_in
                 continue
             ticks = clock.ticks_of(picture)
@@ -111,7 +113,7 @@ def _progressive(
         yield (None, None) if picture is None else (picture, picture)
     else:
         return
-    graph, waiting = av.filter.Graph(), deque[av.VideoFrame]()
+    graph, waiting = Graph(), deque[av.VideoFrame]()
     graph.threads = 1
     deinterlacer = graph.add("bwdif", mode="send_frame", deint="interlaced")
     graph.link_nodes(graph.add_buffer(picture), deinterlacer, graph.add("buffersink")).configure()
@@ -132,10 +134,7 @@ def _pixels(
 ) -> Pixels:
     name, width = picture.format.name, round(picture.width * pixel_aspect)
     if name in PLANAR and width == picture.width:
-        luma, blue, red = (
-            turned(np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width], matrix)
-            for plane in picture.planes
-        )
+        luma, blue, red = (turned(_plane(plane), matrix) for plane in picture.planes)
         down, across = PLANAR[name]
         chroma_px = (across, down) if abs(matrix[1]) > abs(matrix[0]) else (down, across)
         to_rgb = colour_matrix(picture.colorspace, "j" in name or picture.color_range == FULL_RANGE)
@@ -145,6 +144,10 @@ def _pixels(
     grey, deep = len(components) < 3 and not picture.format.has_palette, components[0].bits > 8
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
     return to_image(turned(reformatter.reformat(picture, width=width, format=layout, threads=1).to_ndarray(), matrix))
+
+
+def _plane(plane: VideoPlane) -> np.ndarray:
+    return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
 
 
 def _display_matrix(picture: av.VideoFrame) -> tuple[int, int, int, int]:
