@@ -8,9 +8,9 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from typer.testing import CliRunner
 
 from eyeseg.cli import app
 from eyeseg.cli.run import DEMO_CLIP

@@ -36,7 +36,7 @@ def assert_same_eye(result, clean, tolerance=0.015):
     assert (eye.iris.major, eye.aperture_px) == pytest.approx((truth.iris.major, truth.aperture_px), rel=2 * tolerance)
 
 
-@pytest.mark.parametrize("name", ["a.JPG", "a.webp", "a.avif", "a.jp2", "ä б 目.png", "a.ppm"])
+@pytest.mark.parametrize("name", ["a.JPG", "a.webp", "a.avif", "a.jp2", "ä ж 目.png", "a.ppm"])
 def test_pictures(tmp_path, colour, name):
     Image.fromarray(colour).save(tmp_path / name, quality=95)
     assert_same_eye(eyeseg.segment(tmp_path / name), colour)

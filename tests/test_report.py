@@ -11,7 +11,8 @@ NASTY = "<script>alert(1)<\\script><img src=x onerror=alert(1)>"
 COUNT_PIXELS = """([canvas, colour]) => {
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height), columns = new Set();
   for (let i = 0; i < data.length; i += 4)
-    if (data[i + 3] > 200 && colour.every((level, c) => Math.abs(data[i + c] - level) < 6)) columns.add((i / 4) % canvas.width);
+    if (data[i + 3] > 200 && colour.every((level, c) => Math.abs(data[i + c] - level) < 6))
+      columns.add((i / 4) % canvas.width);
   return [...columns].map((x) => (x - 52) / (canvas.width - 62));
 }"""
 TRACE, BLINK = [0, 114, 178], [243, 223, 166]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import onnxruntime
 
 from eyeseg.errors import InputError
 from eyeseg.framing import Framing
 from eyeseg.outliner import Outliner, nested
+from eyeseg.runtime import onnxruntime
 from eyeseg.sources.frame import to_rgb
 
 Device = Literal["cpu", "cuda"]

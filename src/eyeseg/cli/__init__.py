@@ -1,33 +1,27 @@
 """The `eyeseg` command."""
 
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
 from eyeseg import __version__
-from eyeseg.cli.adapt import adapt
-from eyeseg.cli.evaluate import evaluate, experiment
-from eyeseg.cli.label import label
-from eyeseg.cli.live import live
-from eyeseg.cli.models import models
-from eyeseg.cli.results import analyse, export
-from eyeseg.cli.run import demo, run
-from eyeseg.cli.train import train
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run, analyse, export, live, demo, models, train, label, evaluate, experiment):
-    app.command()(command)
-app.add_typer(adapt, name="adapt")
+# Each command's module. Only the one that is used is imported, as importing is most of a short run's time.
+MODULES = {
+    **{"run": "run", "analyse": "results", "export": "results", "live": "live", "demo": "run", "models": "models"},
+    **{"adapt": "adapt", "train": "train", "label": "label", "evaluate": "evaluate", "experiment": "evaluate"},
+}
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"eyeseg {__version__}")
-        raise typer.Exit
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"eyeseg.cli.{MODULES[name]}"), name) if name in MODULES else None
 
 
-@app.callback()
-def main(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(cls=Commands, context_settings={"max_content_width": 120, "show_default": True})
+@click.version_option(__version__, message="eyeseg %(version)s")
+def app() -> None:
     """Sclera, iris and pupil masks, ellipses and lid aperture from any picture or video of eyes."""

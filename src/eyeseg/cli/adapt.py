@@ -2,30 +2,31 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
+import click
 import numpy as np
-import typer
 
-from eyeseg.cli import lab
+from eyeseg.cli import lab, options
 from eyeseg.cli.terminal import complain, progress_bar, say
 from eyeseg.errors import InputError
 from eyeseg.model import load_model
 from eyeseg.sources.frame import Unreadable
 from eyeseg.sources.inputs import find_inputs, read_frames
 
-adapt = typer.Typer(no_args_is_help=True, help="Teach the model your rig: pick frames, correct them, then tune.")
-Start = Annotated[str, typer.Option("--model", metavar="NAME_OR_PATH", help="The model to teach.")]
+adapt = click.Group("adapt", help="Teach the model your rig: pick frames, correct them, then tune.")
+start = options.model("The model to teach.")
 
 
 @adapt.command()
+@options.inputs
+@options.out("A new folder for the frames.")
+@click.option("--frames", "count", type=click.IntRange(4, 500), default=20, help="How many to pick.")
+@click.option("--for", "tool", type=click.Choice(("labelme", "cvat")), default="labelme", help="The labelling tool.")
+@click.option("--pupil-only", is_flag=True, help="Leave out the lids and the iris.")
+@start
 def pick(
-    inputs: lab.Inputs,
-    out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="A new folder for the frames.")],
-    count: Annotated[int, typer.Option("--frames", min=4, max=500, help="How many to pick.")] = 20,
-    tool: Annotated[Literal["labelme", "cvat"], typer.Option("--for", help="The labelling tool.")] = "labelme",
-    pupil_only: Annotated[bool, typer.Option("--pupil-only", help="Leave out the lids and the iris.")] = False,
-    model: Start = "default",
+    inputs: tuple[Path, ...], out: Path, count: int, tool: Literal["labelme", "cvat"], pupil_only: bool, model: str
 ) -> None:
     """Pick the most useful frames, and pre-label them."""
     errors: dict[str, InputError] = {}
@@ -56,17 +57,16 @@ def pick(
         say(f"Upload {out / 'annotations.xml'} to it as CVAT 1.1.")
         say('Correct the outlines, export them as "CVAT for images 1.1", and put that annotations.xml in its place.')
     say(f"Then run: eyeseg adapt tune {out} -o MODEL" + (f" --model {model}" if model != "default" else ""))
-    raise typer.Exit(1 if errors else 0)
+    raise SystemExit(1 if errors else 0)
 
 
 @adapt.command()
-def tune(
-    frames: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Corrected frames, or any data set.")],
-    out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="A new folder for the model.")],
-    model: Start = "default",
-    steps: Annotated[int | None, typer.Option(min=1, help="For each network, instead of 500.")] = None,
-    threads: lab.Threads = 1,
-) -> None:
+@click.argument("frames", type=options.EXISTING_FOLDER)
+@options.out("A new folder for the model.")
+@start
+@click.option("--steps", type=options.COUNT, help="For each network, instead of 500.")
+@options.threads
+def tune(frames: Path, out: Path, model: str, steps: int | None, threads: int) -> None:
     """Fine-tune on the corrected frames, and compare before and after."""
     with lab.reported_errors():
         from eyeseg.lab.adapt.tune import STEPS, tune

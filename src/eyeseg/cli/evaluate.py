@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from eyeseg.cli import lab
+from eyeseg.cli import lab, options
 from eyeseg.cli.terminal import say
 from eyeseg.errors import InputError, UsageError
 from eyeseg.model import model_folder
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 NO_CASES = "has no eye to score: it needs masks, from subjects that no model was trained on"
 
 
-def evaluate(
-    data: lab.Data,
-    model: Annotated[list[str], typer.Option(metavar="NAME_OR_PATH", help="Repeat it to compare models.")],
-    out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="Gets the results.")] = Path("evaluation"),
-    threads: lab.Threads = 1,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier evaluation.")] = False,
-) -> None:
+@click.command()
+@lab.data
+@click.option("--model", metavar="NAME_OR_PATH", multiple=True, required=True, help="Repeat it to compare models.")
+@options.out("Gets the results.", "evaluation")
+@options.threads
+@click.option("--overwrite", is_flag=True, help="Replace an earlier evaluation.")
+def evaluate(data: Path, model: tuple[str, ...], out: Path, threads: int, overwrite: bool) -> None:
     """Score models against labels: tables, paired tests, and a sheet of the worst cases."""
     with lab.reported_errors():
         from eyeseg.lab.data.corpus import Corpus, read_seen
@@ -44,33 +44,30 @@ def evaluate(
         _publish([*_left_out(left_out), *tables.all_tables(scored)], out / files.TABLES)
 
 
+@click.command()
+@click.argument("name")
+@lab.data
+@options.out("Gets models and results.", "experiments")
+@click.option(
+    "--test", type=options.EXISTING_FOLDER, metavar="SET", multiple=True, help="Score on this, not on DATA's test part."
+)
+@lab.training
 def experiment(
-    name: Annotated[
-        str,
-        typer.Argument(
-            help="For SCN: ablation, cross-resolution or comparison. "
-            "For MinENet: minenet, adversarial, sequences, robustness or maps."
-        ),
-    ],
-    data: lab.Data,
-    out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="Gets models and results.")] = Path(
-        "experiments"
-    ),
-    test: Annotated[
-        list[Path] | None,
-        typer.Option(exists=True, file_okay=False, metavar="SET", help="Score on this, not on DATA's test part."),
-    ] = None,
-    steps: lab.Steps = None,
-    rate: lab.Rate = None,
-    renders: lab.Renders = None,
-    width: lab.Width = None,
-    size: lab.Size = None,
-    without: lab.Without = None,
-    device: lab.Device = "cpu",
-    threads: lab.Threads = 1,
-    compiled: lab.Compiled = False,
+    name: str,
+    data: Path,
+    out: Path,
+    test: tuple[Path, ...],
+    without: tuple[str, ...],
+    device: str,
+    threads: int,
+    compiled: bool,
+    **given: Any,
 ) -> None:
-    """Train and score all the models of one of the papers' tables. The same command resumes."""
+    """Train and score all the models of one of the papers' tables.
+
+    NAME is ablation, cross-resolution or comparison for SCN; or minenet, adversarial, sequences, robustness or maps for
+    MinENet. The same command resumes.
+    """
     with lab.reported_errors():
         from eyeseg.lab.choices import Choices
         from eyeseg.lab.evaluation.files import TABLES
@@ -80,9 +77,9 @@ def experiment(
         if name not in EXPERIMENTS:
             raise UsageError(f"there is no experiment {name!r}. There are {', '.join(EXPERIMENTS)}")
         workshop = lab.open_workshop(data, without, device, threads, compiled)
-        cases, left_out = _test_cases(workshop.corpus, test or [])
+        cases, left_out = _test_cases(workshop.corpus, list(test))
         (out / name).mkdir(parents=True, exist_ok=True)
-        choices = Choices(steps, rate, renders, width, size)
+        choices = Choices(**given)
         tables = EXPERIMENTS[name](Bench(workshop, choices, cases, out / "models", out / name))
         _publish([*_left_out(left_out), *tables], out / name / TABLES)
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
+import click
 import cv2
-import typer
 
-from eyeseg.cli import terminal
+from eyeseg.cli import options, terminal
 from eyeseg.cli.terminal import printable, progress_bar, say
 from eyeseg.errors import needing
 
@@ -17,17 +17,18 @@ if TYPE_CHECKING:
 
 REPORT_STEPS = 500
 
-Data = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A data set, or a folder of data sets.")]
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Pictures, videos, or folders of either.")]
-Steps = Annotated[int | None, typer.Option(min=1, help="Instead of the recipe's number.")]
-Rate = Annotated[float | None, typer.Option(min=1e-7, max=1, help="Instead of the recipe's learning rate.")]
-Renders = Annotated[float | None, typer.Option(min=0, max=1, help="The share of samples that are rendered.")]
-Width = Annotated[float | None, typer.Option(min=0.01, max=2, help="The share of the paper's channels.")]
-Size = Annotated[int | None, typer.Option(min=64, max=1024, help="A padded frame's side, instead of 512.")]
-Without = Annotated[list[str] | None, typer.Option(metavar="SET", help="Leave this data set out.")]
-Device = Annotated[str, typer.Option(help="A PyTorch device, such as cuda.")]
-Threads = Annotated[int, typer.Option(min=1, help="CPU threads.")]
-Compiled = Annotated[bool, typer.Option("--compile", help="Train faster. It needs a C++ compiler.")]
+data = click.argument("data", type=options.EXISTING_FOLDER)
+training = options.together(
+    click.option("--steps", type=options.COUNT, help="Instead of the recipe's number."),
+    click.option("--rate", type=click.FloatRange(1e-7, 1), help="Instead of the recipe's learning rate."),
+    click.option("--renders", type=click.FloatRange(0, 1), help="The share of samples that are rendered."),
+    click.option("--width", type=click.FloatRange(0.01, 2), help="The share of the paper's channels."),
+    click.option("--size", type=click.IntRange(64, 1024), help="A padded frame's side, instead of 512."),
+    click.option("--without", metavar="SET", multiple=True, help="Leave this data set out."),
+    click.option("--device", default="cpu", help="A PyTorch device, such as cuda."),
+    options.threads,
+    click.option("--compile", "compiled", is_flag=True, help="Train faster. It needs a C++ compiler."),
+)
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def use_threads(threads: int) -> None:
     cv2.setNumThreads(threads)
 
 
-def open_workshop(data: Path, without: list[str] | None, device: str, threads: int, compiled: bool) -> "Workshop":
+def open_workshop(data: Path, without: tuple[str, ...], device: str, threads: int, compiled: bool) -> "Workshop":
     import torch
 
     from eyeseg.lab.data.corpus import Corpus
@@ -53,8 +54,8 @@ def open_workshop(data: Path, without: list[str] | None, device: str, threads: i
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:  # PyTorch asserts that it was built with CUDA
-        raise typer.BadParameter(printable(f"the device {device} cannot be used: {error}")) from error
-    return Workshop(Corpus(data, without or ()), device, compiled, watch, say)
+        raise click.UsageError(printable(f"the device {device} cannot be used: {error}")) from error
+    return Workshop(Corpus(data, without), device, compiled, watch, say)
 
 
 def watch(name: str, total: int, steps: Iterator[tuple[int, dict[str, float]]]) -> None:

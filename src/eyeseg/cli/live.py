@@ -3,46 +3,52 @@
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
+import click
 import cv2
-import typer
 
 from eyeseg.api import track
 from eyeseg.cli import options
 from eyeseg.cli.run import DEMO_CLIP
 from eyeseg.cli.terminal import counted, printable, reported_errors, say
 from eyeseg.errors import FrameError, InputError, needing
-from eyeseg.model import load_model
+from eyeseg.live.feed import Feed, camera, played
+from eyeseg.live.preview import serving
+from eyeseg.model import Device, load_model
+from eyeseg.result import Side
 from eyeseg.sinks.table import MEASURED, result_rows, table_writer
 from eyeseg.tracker import Tracker
 
 
+@click.command()
+@click.argument("source", metavar="[CAMERA]", default="0")
+@click.option("--out", "-o", type=options.PATH, metavar="FILE", help="A new CSV file for the rows.")
+@click.option("--lsl", is_flag=True, help="Publish the numbers to Lab Streaming Layer.")
+@click.option("--name", default="eyeseg", help="Of that stream.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Of the preview. 0 takes a free one.")
+@options.hints
+@options.networks
 def live(
-    source: Annotated[
-        str, typer.Argument(metavar="[CAMERA]", help="Its number, or a video to play in real time.")
-    ] = "0",
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", dir_okay=False, help="A new CSV file for the rows.")
-    ] = None,
-    lsl: Annotated[bool, typer.Option("--lsl", help="Publish the numbers to Lab Streaming Layer.")] = False,
-    name: Annotated[str, typer.Option(help="Of that stream.")] = "eyeseg",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Of the preview. 0 takes a free one.")] = 0,
-    model: options.ModelName = "default",
-    roi: options.Roi = None,
-    side: options.Side = None,
-    mirrored: options.Mirrored = False,
-    threads: options.Threads = 1,
-    device: options.Device = "cpu",
+    source: str,
+    out: Path | None,
+    lsl: bool,
+    name: str,
+    port: int,
+    roi: str | None,
+    side: Side | None,
+    mirrored: bool,
+    model: str,
+    threads: int,
+    device: Device,
 ) -> None:
-    """Measure a camera as it films, with a preview in the browser. Ctrl-C ends it."""
-    from eyeseg.live.feed import Feed, camera, played
-    from eyeseg.live.preview import serving
+    """Measure a camera as it films, with a preview in the browser.
 
+    CAMERA is its number, by default 0, or a video to play in real time. Ctrl-C ends it.
+    """
     try:
         tracker = Tracker(load_model(model, threads, device), options.hints_from(roi, side, mirrored))
     except ValueError as error:
-        raise typer.BadParameter(printable(error)) from error
+        raise click.UsageError(printable(error)) from error
     cv2.setNumThreads(threads)
     with reported_errors(), ExitStack() as stack:
         if out and out.exists():

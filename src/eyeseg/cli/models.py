@@ -2,20 +2,20 @@
 
 import json
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
 
 from eyeseg.cli import lab
 from eyeseg.cli.terminal import say
 from eyeseg.model import SHIPPED_MODELS
 
-if TYPE_CHECKING:
-    from rich.table import Table
 
-
+@click.command()
 def models() -> None:
     """List the shipped models, and the recipes that can be trained."""
-    from rich.console import Console
-
     shipped = _table("Shipped, for --model", "model", "network", "parameters", "file MiB")
     for name, folder in SHIPPED_MODELS.items():
         for path in sorted(folder.glob("*.onnx")):
@@ -44,10 +44,7 @@ def models() -> None:
     Console().print(recipes)
 
 
-def _table(title: str, *columns: str) -> "Table":
-    from rich import box
-    from rich.table import Table
-
+def _table(title: str, *columns: str) -> Table:
     table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for column in table.columns[2:]:
         column.justify = "right"

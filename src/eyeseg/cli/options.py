@@ -1,43 +1,64 @@
 """Options that several commands share."""
 
 import math
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
 from eyeseg.analyse.options import ScaleSource, read_events
 from eyeseg.analyse.recording import direction_module
 from eyeseg.errors import UsageError
+from eyeseg.result import Side
 from eyeseg.tracker import Hints
 
-ANALYSIS = "Analysis"
-
-ModelName = Annotated[
-    str, typer.Option("--model", metavar="NAME_OR_PATH", help="default, minenet, or a folder from `eyeseg train`.")
-]
-Threads = Annotated[int, typer.Option(min=1, help="Threads for each network.")]
-Device = Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the networks run.")]
-Roi = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Look for eyes only here, in pixels.")]
-Side = Annotated[
-    Literal["left", "right"] | None, typer.Option(help="Which eye a close-up shows. In a face, keep only this one.")
-]
-Mirrored = Annotated[bool, typer.Option("--mirrored", help="The picture is mirrored, so sides swap.")]
-MmPerPx = Annotated[float | None, typer.Option(help="The picture's scale at the eye.", rich_help_panel=ANALYSIS)]
-Scale = Annotated[
-    ScaleSource | None,
-    typer.Option(help="Millimetres from a person's iris: in faces (auto), always, or never.", rich_help_panel=ANALYSIS),
-]
-Events = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of stimulus times.", rich_help_panel=ANALYSIS)
-]
-FocalLength = Annotated[
-    float | None,
-    typer.Option(metavar="PX", help="Of a head-mounted camera, for a 3D direction.", rich_help_panel=ANALYSIS),
-]
+PATH = click.Path(readable=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+SIDE = click.Choice(("left", "right"))
+COUNT = click.IntRange(min=1)
 
 
-def hints_from(roi: str | None, side: Literal["left", "right"] | None, mirrored: bool) -> Hints:
+def together(*options: Callable) -> Callable:
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def out(text: str, default: str | None = None) -> Callable:
+    given: dict[str, Any] = {"default": default} if default else {"required": True}
+    return click.option("--out", "-o", type=FOLDER, help=text, **given)
+
+
+def model(text: str = "default, minenet, or a folder from `eyeseg train`.") -> Callable:
+    return click.option("--model", metavar="NAME_OR_PATH", default="default", help=text)
+
+
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+threads = click.option("--threads", type=COUNT, default=1, help="CPU threads for a network.")
+networks = together(
+    model(),
+    threads,
+    click.option("--device", type=click.Choice(("cpu", "cuda")), default="cpu", help="Where the networks run."),
+)
+hints = together(
+    click.option("--roi", metavar="X,Y,W,H", help="Look for eyes only here, in pixels."),
+    click.option("--side", type=SIDE, help="Which eye a close-up shows. In a face, keep only this one."),
+    click.option("--mirrored", is_flag=True, help="The picture is mirrored, so sides swap."),
+)
+analysis = together(
+    click.option("--mm-per-px", type=float, help="The picture's scale at the eye."),
+    click.option(
+        "--scale",
+        type=click.Choice(("auto", "iris", "none")),
+        help="Millimetres from a person's iris: in faces only (the default), in close-ups too, or never.",
+    ),
+    click.option("--events", type=PATH, metavar="FILE", help="A table of stimulus times."),
+    click.option("--focal-length", type=float, metavar="PX", help="Of a head-mounted camera, for a 3D direction."),
+)
+
+
+def hints_from(roi: str | None, side: Side | None, mirrored: bool) -> Hints:
     try:
         x, y, width, height = map(int, (roi or "0,0,1,1").split(","))
     except ValueError:

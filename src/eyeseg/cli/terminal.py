@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from eyeseg.errors import InputError, MissingExtra, UsageError
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def say(message: object) -> None:
-    print(printable(message), flush=True)
+    click.echo(printable(message))
 
 
 def complain(message: object) -> None:
-    typer.secho(printable(f"error: {message}"), file=sys.stderr, fg="red")
+    click.secho(printable(f"error: {message}"), file=sys.stderr, fg="red")
 
 
 def printable(message: object) -> str:
@@ -50,9 +50,9 @@ def reported_errors() -> Iterator[None]:
         yield
     except MissingExtra as error:
         complain(f"this command {error}")
-        raise typer.Exit(2) from error
+        raise SystemExit(2) from error
     except UsageError as error:
-        raise typer.BadParameter(printable(error)) from error
+        raise click.UsageError(printable(error)) from error
     except (InputError, OSError) as error:
         complain(error)
-        raise typer.Exit(1) from error
+        raise SystemExit(1) from error

@@ -1,38 +1,43 @@
 """`eyeseg train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from eyeseg.cli import lab
+from eyeseg.cli import lab, options
 from eyeseg.cli.terminal import say
 from eyeseg.model import model_folder
 
 
+@click.command()
+@lab.data
+@click.option("--recipe", metavar="NAME", required=True, help="The network to train. `eyeseg models` lists them.")
+@options.out("Gets the model and its checkpoint.")
+@click.option("--classes", type=click.IntRange(3, 4), help="4 with the pupil, or 3 without.")
+@click.option("--prior", is_flag=True, help="Train under SCN's shape prior.")
+@click.option("--start", metavar="NAME_OR_PATH", help="Start from this model's weights.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="For the first weights and the order of samples.")
+@lab.training
 def train(
-    data: lab.Data,
-    recipe: Annotated[str, typer.Option(metavar="NAME", help="The network to train. `eyeseg models` lists them.")],
-    out: Annotated[Path, typer.Option("--out", "-o", file_okay=False, help="Gets the model and its checkpoint.")],
-    steps: lab.Steps = None,
-    rate: lab.Rate = None,
-    renders: lab.Renders = None,
-    width: lab.Width = None,
-    size: lab.Size = None,
-    classes: Annotated[int | None, typer.Option(min=3, max=4, help="4 with the pupil, or 3 without.")] = None,
-    prior: Annotated[bool, typer.Option("--prior", help="Train under SCN's shape prior.")] = False,
-    start: Annotated[str | None, typer.Option(metavar="NAME_OR_PATH", help="Start from this model's weights.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the first weights and the order of samples.")] = 0,
-    without: lab.Without = None,
-    device: lab.Device = "cpu",
-    threads: lab.Threads = 1,
-    compiled: lab.Compiled = False,
+    data: Path,
+    recipe: str,
+    out: Path,
+    start: str | None,
+    without: tuple[str, ...],
+    device: str,
+    threads: int,
+    compiled: bool,
+    **given: Any,
 ) -> None:
-    """Train a network. The same command resumes from the last checkpoint."""
+    """Train a network.
+
+    DATA is a data set, or a folder of them. The same command resumes from the last checkpoint.
+    """
     with lab.reported_errors():
         from eyeseg.lab.choices import Choices, base_recipe, chosen_recipe
 
-        choices = Choices(steps, rate, renders, width, size, classes, prior, seed, tuple(without or ()), start)
+        choices = Choices(without=without, start=start, **given)
         base_recipe(recipe, choices)  # so that wrong options are named before the data is read
         workshop = lab.open_workshop(data, without, device, threads, compiled)
         plan = chosen_recipe(recipe, choices, workshop.corpus)

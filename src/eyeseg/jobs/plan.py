@@ -1,17 +1,22 @@
 """Divides an input into parts."""
 
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eyeseg.errors import InputError
 from eyeseg.model import Device
 from eyeseg.sources.frame import Frame, Span
 from eyeseg.sources.inputs import Input, Timing, distinct_names, read_frames
+from eyeseg.sources.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES
 from eyeseg.tracker import SEARCH_EVERY, Hints
 
 PART_FRAMES = 900
 PART_STILLS = 100
 LEAD_IN_FRAMES = SEARCH_EVERY
+BRIEF_PICTURES = 12
+LONG_FRAMES = 4000  # a still picture counts double
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Settings:
     kinds: tuple[str, ...] = ()  # of pictures to write: masks, overlay
     overwrite: bool = False
     analysis: dict[str, Any] = field(default_factory=dict)  # the fields of `analyse.Options` that the user gave
-    brief: bool = False  # whether all the work is less than loading the compiled code
+    brief: bool = False
 
 
 class Part(NamedTuple):
@@ -43,16 +48,40 @@ class Plan(NamedTuple):
     rate: float | None  # for playing its videos
 
 
+def is_brief(sources: list[Input]) -> bool:
+    """Whether all of it is measured as plain Python sooner than the compiled code is loaded."""
+    files = list(islice((file for source in sources for file in source.files), BRIEF_PICTURES + 1))
+    return len(files) <= BRIEF_PICTURES and all(
+        file.suffix.lower() in PICTURE_SUFFIXES - TIFF_SUFFIXES for file in files
+    )
+
+
+def is_long(sources: list[Input]) -> bool:
+    """Whether it repays starting processes."""
+    return any(total >= LONG_FRAMES for total in accumulate(map(_rough_frames, sources)))
+
+
+def _rough_frames(source: Input) -> float:
+    if not source.is_video:
+        return 2 * len(source.files)
+    from eyeseg.sources.video import read_header  # PyAV is slow to import
+
+    try:
+        return read_header(source.path).frames
+    except InputError:
+        return 0
+
+
 def plan(source: Input, timing: Timing, named: bool) -> Plan:
     rate = timing.fps
     if timing.times_s is not None and (span_s := float(timing.times_s[-1] - timing.times_s[0])):
         rate = (len(timing.times_s) - 1) / span_s
     if source.is_video:
         from eyeseg.sources.seams import divide  # PyAV is slow to import
-        from eyeseg.sources.video import read_rate
+        from eyeseg.sources.video import read_header
 
         spans, frames = divide(source.path, PART_FRAMES, LEAD_IN_FRAMES)
-        pieces, rate = [replace(source, span=span) for span in spans], rate or read_rate(source.path)
+        pieces, rate = [replace(source, span=span) for span in spans], rate or read_header(source.path).rate
     elif timing:
         pieces, frames = [], len(source.files)
         for start in range(0, frames, PART_FRAMES):

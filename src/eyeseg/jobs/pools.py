@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
@@ -53,14 +54,18 @@ def threads(count: int | None = None) -> Iterator[Pool]:
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Pool]:
+def processes(count: int, may_fork: bool) -> Iterator[Pool]:
+    """`may_fork` says that no network has threads or a GPU, which a copy of this process could not use."""
     import multiprocessing  # slow to import
     from concurrent.futures import ProcessPoolExecutor
 
-    def started(size: int) -> Executor:
-        return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _live_and_die_with_parent)
+    def started(size: int, method: str = "spawn") -> Executor:
+        return ProcessPoolExecutor(size, multiprocessing.get_context(method), _live_and_die_with_parent)
 
-    executor, lock, stopping = started(count), threading.Lock(), threading.Event()
+    # Copies need not import anything. They are safe only on Linux, and only now, before our own threads start.
+    executor = started(count, "fork" if may_fork and sys.platform == "linux" else "spawn")
+    executor.submit(int)
+    lock, stopping = threading.Lock(), threading.Event()
 
     def submit(job: Job, progress: Progress) -> Pending:
         nonlocal executor

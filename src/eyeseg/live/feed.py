@@ -10,7 +10,7 @@ import cv2
 
 from eyeseg.errors import InputError
 from eyeseg.sources.frame import Pixels, to_image
-from eyeseg.sources.video import read_rate, read_video
+from eyeseg.sources.video import read_header, read_video
 
 
 class Shot(NamedTuple):
@@ -34,7 +34,7 @@ def camera(index: int) -> Iterator[tuple[Pixels, float]]:
 
 
 def played(path: Path) -> Iterator[tuple[Pixels, float]]:
-    rate, start = read_rate(path) or 25, None
+    rate, start = read_header(path).rate or 25, None
     for frame in read_video(path):
         due_s = frame.number / rate if frame.time_s is None else frame.time_s
         start = time.monotonic() - due_s if start is None else start

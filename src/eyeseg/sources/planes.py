@@ -1,6 +1,7 @@
 """A decoder's luma and chroma planes, of which only the windows that are looked at become RGB."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -13,10 +14,10 @@ MAX_TINT = 2  # levels of chroma that compression leaves in a grey picture
 
 @dataclass(frozen=True, slots=True)
 class Planes:
-    """Stands in for an RGB array: it has a shape, can be sliced by rows and columns, and `np.asarray` converts it."""
+    """Stands in for an array: it has a shape, can be sliced by rows and columns, and `np.asarray` converts it."""
 
     luma: np.ndarray
-    chroma: tuple[np.ndarray, np.ndarray]  # of the whole frame
+    chroma: tuple[np.ndarray, ...]  # of the whole frame; none if it is grey
     chroma_px: tuple[int, int]  # the rows and columns of luma to each sample of chroma
     to_rgb: np.ndarray  # 3×4, for (Y, Cb, Cr, 1)
     top: int = 0
@@ -24,13 +25,16 @@ class Planes:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return *self.luma.shape, 3
+        return (*self.luma.shape, 3) if self.chroma else self.luma.shape
 
     def __getitem__(self, window: tuple[slice, slice]) -> "Planes":
         rows, columns = window
-        return replace(self, luma=self.luma[window], top=self.top + rows.start, left=self.left + columns.start)
+        top, left = self.top + rows.start, self.left + columns.start
+        return Planes(self.luma[window], self.chroma, self.chroma_px, self.to_rgb, top, left)
 
     def __array__(self, dtype: None = None, copy: None = None) -> np.ndarray:
+        if not self.chroma:
+            return self.grey()
         (down, across), (height, width) = self.chroma_px, self.luma.shape
         (row, top), (column, left) = divmod(self.top, down), divmod(self.left, across)
         window = np.s_[row : row - (top + height) // -down, column : column - (left + width) // -across]
@@ -42,10 +46,13 @@ class Planes:
         gain = self.to_rgb[0, 0]
         return cv2.addWeighted(self.luma, gain, self.luma, 0, -16 * gain if gain > 1 else 0)
 
-    def is_grey(self) -> bool:
-        return all(abs(end - 128) <= MAX_TINT for plane in self.chroma for end in cv2.minMaxLoc(plane[::4])[:2])
+
+def is_grey(chroma: np.ndarray) -> bool:
+    lowest, highest, _, _ = cv2.minMaxLoc(chroma[::4])
+    return lowest >= 128 - MAX_TINT and highest <= 128 + MAX_TINT
 
 
+@cache
 def colour_matrix(code: int, full_range: bool) -> np.ndarray:
     red, blue = LUMA_SHARES.get(code, BT_601)
     black, luma, chroma = (0, 1.0, 2.0) if full_range else (16, 255 / 219, 2 * 255 / 224)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -16,7 +17,7 @@ from av.video.reformatter import VideoReformatter
 from eyeseg.errors import InputError
 from eyeseg.sources.clock import Clock
 from eyeseg.sources.frame import Frame, Pixels, Span, check_size, to_image, turned
-from eyeseg.sources.planes import Planes, colour_matrix
+from eyeseg.sources.planes import Planes, colour_matrix, is_grey
 
 # The rows and columns of luma to each sample of chroma.
 PLANAR = {
@@ -27,10 +28,17 @@ PLANAR = {
 FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 
-def read_rate(path: Path) -> float | None:
+class Header(NamedTuple):
     """What a video says of itself. It may be wrong, so no measurement rests on it."""
-    with opened(path) as (_, stream):
-        return float(stream.guessed_rate) if stream.guessed_rate else None
+
+    frames: float
+    rate: float | None
+
+
+def read_header(path: Path) -> Header:
+    with opened(path) as (container, stream):
+        rate = float(stream.guessed_rate or 0)
+        return Header(stream.frames or rate * (container.duration or 0) / av.time_base, rate or None)
 
 
 def read_video(path: Path, check_clock: bool = True, span: Span = Span()) -> Iterator[Frame]:  # noqa: B008
@@ -138,8 +146,7 @@ def _pixels(
         down, across = PLANAR[name]
         chroma_px = (across, down) if abs(matrix[1]) > abs(matrix[0]) else (down, across)
         to_rgb = colour_matrix(picture.colorspace, "j" in name or picture.color_range == FULL_RANGE)
-        planes = Planes(luma, (blue, red), chroma_px, to_rgb)
-        return planes.grey() if planes.is_grey() else planes
+        return Planes(luma, () if is_grey(blue) and is_grey(red) else (blue, red), chroma_px, to_rgb)
     components = picture.format.components
     grey, deep = len(components) < 3 and not picture.format.has_palette, components[0].bits > 8
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
