@@ -18,6 +18,7 @@ from eyeseg.lab import recipes, train
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import to_onnx
+from eyeseg.lab.optimiser import Muon
 from eyeseg.lab.render.compose import to_bytes
 from eyeseg.model import SHIPPED, Network
 
@@ -148,3 +149,17 @@ def test_a_wrong_mask_is_named(data, mask):
     Image.fromarray(mask).save(data / "rig" / "masks" / "1.png")
     with pytest.raises(InputError, match=r"1\.png"):
         load(data, RIG)
+
+
+def test_muon_steps_as_pytorchs_own_does():
+    torch.manual_seed(0)
+    kernel = torch.randn(12, 5, 3, 3).contiguous(memory_format=torch.channels_last)
+    matrix, start = kernel.permute(0, 2, 3, 1).flatten(1).clone(), kernel.permute(0, 2, 3, 1).flatten(1).clone()
+    theirs = torch.optim.Muon([matrix], lr=0.1, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+    ours = Muon([kernel], {"lr": 0.1})
+    for _ in range(4):
+        kernel.grad = torch.randn_like(kernel)
+        matrix.grad = kernel.grad.permute(0, 2, 3, 1).flatten(1)
+        theirs.step()
+        ours.step()
+    assert (kernel.permute(0, 2, 3, 1).flatten(1) - matrix).norm() < 0.03 * (matrix - start).norm()

@@ -1,9 +1,26 @@
 """Sclera, iris and pupil masks, ellipses and lid aperture from any picture or video of eyes."""
 
-from eyeseg.api import segment, track
-from eyeseg.errors import InputError
-from eyeseg.result import Ellipse, Eye, Result
-from eyeseg.stored import Run, read, to_pandas
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eyeseg.api import segment, track
+    from eyeseg.errors import InputError
+    from eyeseg.result import Ellipse, Eye, Result
+    from eyeseg.stored import Run, read, to_pandas
 
 __all__ = ["Ellipse", "Eye", "InputError", "Result", "Run", "read", "segment", "to_pandas", "track"]
 __version__ = "0.3.0"
+
+
+def __getattr__(name: str) -> object:
+    """The names are imported on first use, so that the command can set up before the libraries load."""
+    if name not in __all__:
+        raise AttributeError(f"module 'eyeseg' has no attribute {name!r}")
+    modules = (import_module(f"eyeseg.{module}") for module in ("errors", "result", "api", "stored"))
+    globals()[name] = value = next(getattr(module, name) for module in modules if hasattr(module, name))
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,3 +1,3 @@
-from eyeseg.cli import app
+from eyeseg.cli import main
 
-app(prog_name="eyeseg")
+main()

@@ -10,7 +10,7 @@ from eyeseg.locate import CELL_PX, CHANNELS, TILE_PX, Proposal, cell_box
 from eyeseg.model import Network
 from eyeseg.patch import resample
 from eyeseg.sighting import Sighting
-from eyeseg.sources.frame import Pixels, to_grey
+from eyeseg.sources.frame import Pixels, colourless, to_grey
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 IN_FACE_LOGIT = 2.0
@@ -46,7 +46,7 @@ def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Networ
     place = cell_box(EYES_ROW, RIGHT_COLUMN, 0)
     origin = complex(right.box.x, right.box.y) - step * complex(place.x, place.y)
     to_image = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
-    (cells,) = locator(to_grey(resample(image, to_image, TILE_PX, TILE_PX)))
+    (cells,) = locator(to_grey(resample(colourless(image), to_image, TILE_PX, TILE_PX)))
     eye, is_left = (cells[CHANNELS.index(name), EYES_ROW] for name in ("eye", "left"))
     return float(eye[RIGHT_COLUMN] + eye[LEFT_COLUMN] + is_left[LEFT_COLUMN] - is_left[RIGHT_COLUMN])
 

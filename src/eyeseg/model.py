@@ -46,6 +46,8 @@ class Network:
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
+        if self._path.stem == "locator":  # or the memory for its rare, large inputs would be kept, twice over
+            options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         try:
             session = onnxruntime.InferenceSession(self._graph, options, providers=[self._provider])
         except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -1,5 +1,8 @@
 """The `eyeseg` command."""
 
+import atexit
+import gc
+import os
 from importlib import import_module
 
 import click
@@ -25,3 +28,11 @@ class Commands(click.Group):
 @click.version_option(__version__, message="eyeseg %(version)s")
 def app() -> None:
     """Sclera, iris and pupil masks, ellipses and lid aperture from any picture or video of eyes."""
+    gc.enable()
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here needs them
+    gc.disable()  # Imports and the exit make no garbage, and looking for it takes a tenth of a short run.
+    atexit.register(gc.freeze)
+    app(prog_name="eyeseg")

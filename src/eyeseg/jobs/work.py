@@ -1,5 +1,6 @@
 """Measures one part, into a folder that appears only when it is whole. That folder is the checkpoint."""
 
+import gc
 import json
 import logging
 import shutil
@@ -92,6 +93,8 @@ def work(job: Job, on_frame: Callable[[], None] = lambda: None) -> Outcome:
         return stored_outcome(job.folder) or outcome
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+        if job.part.source.is_video:
+            gc.collect()  # PyAV's objects refer to each other, and hold the decoder's frames until this
 
 
 class _Measuring:

@@ -4,28 +4,54 @@ import torch
 from torch import Tensor, nn
 
 PRETRAINED_SHARE = 0.01  # of the rate, for a network's part named `pretrained`, which should not forget
+KERNEL_DECAY = 0.05
+# As torch.optim.Muon has them.
+MOMENTUM, QUINTIC, ROUNDS, ADAMW_RMS = 0.95, (3.4445, -4.775, 2.0315), 5, 0.2
+
+
+class Muon(torch.optim.Optimizer):
+    """Steps along the nearest orthogonal matrix to each kernel's momentum, by as much as AdamW would.
+
+    PyTorch's own works in 16 bits, which takes a quarter of the training time on a processor that emulates them.
+    """
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for kernel in group["params"]:
+            gradient = _rows(kernel.grad)
+            momentum = self.state[kernel].setdefault("momentum_buffer", torch.zeros_like(gradient))
+            update = _orthogonalised(gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
+            size = ADAMW_RMS * max(update.shape) ** 0.5
+            _rows(kernel).mul_(1 - group["lr"] * KERNEL_DECAY).sub_(update, alpha=group["lr"] * size)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Each round maps every singular value s to as + bs³ + cs⁵, which brings them all near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    (a, b, c), matrix = QUINTIC, matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(ROUNDS):
+        square = matrix @ matrix.T
+        matrix = a * matrix + (b * square + c * square @ square) @ matrix
+    return matrix
 
 
 class Optimiser:
     def __init__(self, network: nn.Module, adam: bool = False) -> None:
         own = [p for name, p in network.named_parameters() if not name.startswith("pretrained.")]
         pretrained = [p for name, p in network.named_parameters() if name.startswith("pretrained.")]
-        self._kernels = [p for p in own if p.ndim == 4 and p.shape[-1] > 1 and not adam]
-        others = [p for p in own if not any(p is kernel for kernel in self._kernels)]
-        # Muon takes only matrices, so it is given views that share the kernels' memory.
-        self._matrices = [_rows(kernel.detach()) for kernel in self._kernels]
+        kernels = [p for p in own if p.ndim == 4 and p.shape[-1] > 1 and not adam]
+        others = [p for p in own if not any(p is kernel for kernel in kernels)]
         self._parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(others, weight_decay=0 if adam else 0.01, fused=True)
         ]
-        if self._matrices:
-            self._parts.insert(0, torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+        if kernels:
+            self._parts.insert(0, Muon(kernels, {}))
         if pretrained:
             self._parts.append(torch.optim.AdamW([{"params": pretrained, "share": PRETRAINED_SHARE}], fused=True))
 
     def step(self, rate: float) -> None:
-        for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
-            assert kernel.grad is not None
-            matrix.grad = _rows(kernel.grad)
         for part in self._parts:
             part.param_groups[0]["lr"] = rate * part.param_groups[0].get("share", 1)
             part.step()

@@ -1,7 +1,9 @@
 """The one training loop."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Protocol
 
@@ -33,6 +35,11 @@ def new_network(recipe: Recipe, device: str = "cpu") -> nn.Module:
     return recipe.network().to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
+def is_narrow(device: torch.device) -> bool:
+    """Whether to compute in 16 bits. Without the processor's own support, that is emulated and slower."""
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+
+
 def batched(samples: list[Sample], device: torch.device | str = "cpu") -> Batch:
     """The frames of clips are laid end to end."""
     join = np.concatenate if samples[0]["image"].ndim == 4 else np.stack
@@ -46,7 +53,7 @@ def train(
     checkpoint: Path,
     compiled: bool = False,
     stopping: EarlyStopping | None = None,
-) -> Iterator[tuple[int, dict[str, float]]]:
+) -> Generator[tuple[int, dict[str, float]]]:
     """Trains in place, from the checkpoint if there is one. Yields each step's number and losses."""
     device = next(network.parameters()).device
     optimiser = Optimiser(network, adam=recipe.optimiser == "adam")
@@ -54,22 +61,17 @@ def train(
     if stopping:
         parts["best"] = stopping
     start = _restore(checkpoint, recipe, parts) if checkpoint.exists() else 0
-    # Without the processor's own support, 16-bit arithmetic is emulated and slower.
-    narrow = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    narrow = is_narrow(device)
     # Compiled, PyTorch 2.13 on a CPU gives `interpolate`'s input no gradient, silently.
     # The networks for frames do not use it, and MinENet's PReLUs make it five times slower uncompiled.
     whole = compiled and recipe.framing.input == "frame"
     forward = torch.compile(network, dynamic=False) if whole else network
     loss = torch.compile(recipe.loss, dynamic=False) if compiled else recipe.loss
-    for step in range(start, recipe.steps):
+    for step, (batch, seed) in enumerate(_batches(recipe, mix, start, device), start):
         if stopping and stopping.is_over(step):
             break
         network.train()
-        mix.use(recipe.data_sets_at(step))
-        mix.seek(step)
-        rng = random.Random(f"{recipe.seed} {step}")
-        batch = batched([recipe.sample(mix, rng) for _ in range(recipe.batch)], device)
-        torch.manual_seed(rng.getrandbits(32))
+        torch.manual_seed(seed)
         with torch.autocast(device.type, torch.bfloat16, enabled=narrow):
             outputs = forward(batch["image"])
         losses = loss(outputs, batch)
@@ -85,6 +87,22 @@ def train(
         yield step + 1, {name: value.item() for name, value in losses.items()}
     if stopping:
         network.load_state_dict(stopping.weights)
+
+
+def _batches(recipe: Recipe, mix: Mix, start: int, device: torch.device) -> Iterator[tuple[Batch, int]]:
+    """Each step's batch and seed. They depend on the step alone, so the next is drawn while this one trains."""
+
+    def drawn(step: int) -> tuple[Batch, int]:
+        mix.use(recipe.data_sets_at(step))
+        mix.seek(step)
+        rng = random.Random(f"{recipe.seed} {step}")
+        return batched([recipe.sample(mix, rng) for _ in range(recipe.batch)], device), rng.getrandbits(32)
+
+    with ThreadPoolExecutor(1) as drawer:
+        coming = (drawer.submit(drawn, step) for step in range(start, recipe.steps))
+        for ready, _ in pairwise(chain(coming, [None])):
+            assert ready
+            yield ready.result()
 
 
 def check_settings(checkpoint: Path, recipe: Recipe) -> None:

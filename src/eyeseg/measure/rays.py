@@ -118,8 +118,10 @@ def _edge_points(
     slopes, peaks, steepest = np.zeros((len(spokes), SAMPLES - 1)), np.empty(len(spokes)), [0] * len(spokes)
     for ray in range(len(spokes)):
         radius, peak = complex(spokes[ray]), -math.inf
+        inmost, outmost = centre + FIRST_RADIUS * radius, centre + (FIRST_RADIUS + SPACING * (SAMPLES - 1)) * radius
+        all_clear = lookup(clear, inmost) and lookup(clear, outmost)
         for gap in range(SAMPLES - 1):
-            if lookup(clear, centre + (FIRST_RADIUS + SPACING * (gap + 1)) * radius):
+            if all_clear or lookup(clear, centre + (FIRST_RADIUS + SPACING * (gap + 1)) * radius):
                 slopes[ray, gap] = (levels[ray, gap + 1] - levels[ray, gap]) * NEARNESS[gap] * sign
             if slopes[ray, gap] > peak:
                 peak, steepest[ray] = float(slopes[ray, gap]), gap

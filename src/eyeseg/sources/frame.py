@@ -1,6 +1,6 @@
 """A frame, and the one pixel format that the rest of eyeseg reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -75,6 +75,11 @@ def to_grey(image: Pixels) -> np.ndarray:
     if isinstance(image, Planes):
         return image.grey()
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def colourless(image: Pixels) -> Pixels:
+    """For a caller that will take `to_grey` of a window. It spares a decoder's planes the conversion to RGB."""
+    return replace(image, chroma=()) if isinstance(image, Planes) else image
 
 
 def to_rgb(image: np.ndarray) -> np.ndarray:
