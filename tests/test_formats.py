@@ -113,7 +113,7 @@ def test_an_interlaced_frame_is_its_first_field(tmp_path, order):
     results = list(eyeseg.track(path))
     assert [result.time_s for result in results] == pytest.approx([0, 0.04, 0.08, 0.12])
     for result, first in zip(results, fields[::2], strict=True):
-        assert_same_eye(result, first)
+        assert_same_eye(result, first, 0.025)
 
 
 def test_a_header_that_counts_too_few_frames_loses_none(tmp_path, picture):

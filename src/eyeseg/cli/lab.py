@@ -23,7 +23,7 @@ training = options.together(
     click.option("--rate", type=click.FloatRange(1e-7, 1), help="Instead of the recipe's learning rate."),
     click.option("--renders", type=click.FloatRange(0, 1), help="The share of samples that are rendered."),
     click.option("--width", type=click.FloatRange(0.01, 2), help="The share of the paper's channels."),
-    click.option("--size", type=click.IntRange(64, 1024), help="A padded frame's side, instead of 512."),
+    click.option("--size", "size_px", type=click.IntRange(64, 1024), help="A padded frame's side, instead of 512."),
     click.option("--without", metavar="SET", multiple=True, help="Leave this data set out."),
     click.option("--device", default="cpu", help="A PyTorch device, such as cuda."),
     options.threads,
