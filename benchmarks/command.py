@@ -8,12 +8,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from speed import decode
 
 import eyeseg
@@ -38,6 +40,20 @@ def timed(command: Iterable[object], cores: int = 2) -> tuple[float, float]:
 def run(source: Path, *options: object, cores: int = 2) -> tuple[float, float]:
     shutil.rmtree(out := source.with_name("out"), ignore_errors=True)
     return timed([COMMAND, "run", source, "-o", out, *options], cores)
+
+
+def all_processes_mb(source: Path) -> float:
+    """The peak of the command and its workers together, with shared pages counted once."""
+    shutil.rmtree(out := source.with_name("out"), ignore_errors=True)
+    peak = 0
+    with subprocess.Popen([COMMAND, "run", source, "-o", out], stdout=subprocess.DEVNULL) as command:
+        while command.poll() is None:
+            with suppress(OSError, IndexError):
+                children = " ".join(path.read_text() for path in Path(f"/proc/{command.pid}/task").glob("*/children"))
+                sums = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (command.pid, *children.split()))
+                peak = max(peak, sum(int(text.split("\nPss:")[1].split()[0]) for text in sums))
+            time.sleep(0.2)
+    return peak / 1024
 
 
 def alone(work: Callable[[], object]) -> float:
@@ -75,11 +91,13 @@ def looped(frames: list[np.ndarray], minutes: float, path: Path) -> int:
     return loops * len(frames)
 
 
-def decode_alone(path: Path) -> None:
+def decode_alone(path: Path, layout: str | None = None) -> None:
     with av.open(str(path)) as container:
         container.streams.video[0].codec_context.thread_count = 1
-        for _ in container.decode(video=0):
-            pass
+        reformatter = VideoReformatter()
+        for frame in container.decode(video=0):
+            if layout:
+                reformatter.reformat(frame, format=layout, threads=1).to_ndarray()
 
 
 def encode_alone(images: list[np.ndarray], path: Path) -> float:
@@ -104,19 +122,18 @@ def videos(clips: dict[str, list[np.ndarray]], folder: Path) -> None:
         count = looped(frames, 10, path := folder / "clip.mp4")
         results = list(eyeseg.track(frames))
         track_s = alone(lambda frames=frames: sum(1 for _ in eyeseg.track(frames * 3))) * count / (3 * len(frames))
-        decode_s = alone(lambda: decode_alone(folder / "once.mp4")) * count / len(frames)
         took_s, memory = run(path)
-        print(
-            f"10 minutes, {name}: {took_s:.1f} s and {memory:.0f} MB. Decoding {decode_s:.1f} s + track "
-            f"{track_s:.1f} s. Share {took_s / (decode_s + track_s):.2f}"
-        )
-        count = looped(frames, 3, path)
+        print(f"10 minutes, {name}: {took_s:.1f} s and {memory:.0f} MB. track alone {track_s:.1f} s")
+        for layout in ("gray" if frames[0].ndim == 2 else "rgb24", None):
+            decode_s = alone(partial(decode_alone, folder / "once.mp4", layout)) * count / len(frames)
+            print(f"  Decoding to {layout or 'nothing'}: {decode_s:.1f} s. Share {took_s / (decode_s + track_s):.2f}")
+        count = looped(frames, 2, path)
         plain_s, _ = run(path)
         pictures = {"masks": [one.mask for one in results], "overlay": list(map(draw_overlay, frames, results))}
         for kind, images in pictures.items():
             encoder_s, (took_s, memory) = count * encode_alone(images, folder / "bare.nut"), run(path, f"--{kind}")
             print(
-                f"  3 minutes with --{kind}: {took_s:.1f} s and {memory:.0f} MB. Without {plain_s:.1f} s, encoder "
+                f"  2 minutes with --{kind}: {took_s:.1f} s and {memory:.0f} MB. Without {plain_s:.1f} s, encoder "
                 f"{encoder_s:.1f} s on one core. Ratio {took_s / (plain_s + encoder_s):.2f}, or "
                 f"{took_s / (plain_s + encoder_s / 2):.2f} if the encoder's time is halved for two cores"
             )
@@ -176,6 +193,8 @@ def long(small: np.ndarray, folder: Path) -> None:
         print(
             f"{minutes} minutes: {took_s:.0f} s, {memory:.0f} MB, {record['frames']} of {count} frames, {blinks} blinks"
         )
+    looped(to_and_fro(small), 5, folder / "clip.mp4")
+    print(f"All processes together: {all_processes_mb(folder / 'clip.mp4'):.0f} MB")
     looped(to_and_fro(small[:15]), 0, folder / "clip.mp4")
     whole = (folder / "clip.mp4").read_bytes()
     for count in (100, 1000):

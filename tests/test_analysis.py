@@ -120,12 +120,12 @@ def test_the_clean_trace_drops_blinks_and_outliers_and_fills_only_short_gaps(rat
 def test_responses_are_means_by_label_of_the_whole_trials():
     track = series(50, 20, pupil_major_px=((2, 3, 5, 8, 9, 11), (50, 46, 50, 50, 44, 50)))
     events = [(0.2, "a"), (2, "a"), (8, "a"), (12, "b"), (16, "b"), (19, "a")]
-    first, second = responses(
-        track.time_s, lose(track, 17, 18.2).values["pupil_major_px"], 0.02, Options(events=events)
-    )
+    clean = clean_trace(lose(lose(track, 17, 18.2), 13, 13.5), [], Options())
+    first, second = responses(track.time_s, clean, 0.02, Options(events=events))
     assert [(one.label, one.trials) for one in (first, second)] == [("a", 2), ("b", 1)]
     at = np.searchsorted(first.time_s, 0.999)
     assert (first.change_px[at], first.standard_error_px[at]) == pytest.approx((-5, 1), abs=0.2)
+    assert (first.filled[at + 5], second.filled[at + 5]) == (0, 1)
 
 
 def test_millimetres_in_a_close_up_come_only_when_asked_for(tmp_path):
@@ -154,7 +154,9 @@ def test_millimetres_in_a_close_up_come_only_when_asked_for(tmp_path):
 def test_a_mouse_never_gets_a_human_scale(tmp_path):
     (tmp_path / "in").mkdir()
     for seed in range(16):
-        Image.fromarray(draw(seed, (160, 200), 120, mouse=True, iris_radius=0.36)[0]).save(tmp_path / f"in/{seed}.png")
+        image = draw(seed, (160, 200), 120, mouse=True, iris_radius=0.36)[0]
+        Image.fromarray(image).save(tmp_path / f"in/{seed}.png")
+        Image.fromarray(image[30:130, 50:150]).save(tmp_path / f"in/{seed} without corners.png")
     eyeseg_command("run", tmp_path / "in", "-o", tmp_path / "out", "--scale", "iris")
     rows = read_rows(tmp_path / "out/in")
     assert sum(bool(row["iris_major_px"]) for row in rows) >= 4
@@ -209,3 +211,20 @@ def test_results_become_a_table_and_draw_themselves(picture):
     result = eyeseg.segment(picture)
     assert eyeseg.to_pandas(result)["pupil_diameter_px"][0] == pytest.approx(result.eyes[0].pupil.major, abs=0.001)
     assert result._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("clock", [lambda n: n / 30 + 0.025 * (n % 2), lambda n: n // 3 / 10])
+def test_a_bursty_or_coarse_clock_gives_the_true_blink_rate(tmp_path, clock):
+    np.save(tmp_path / "t.npy", clock(np.arange(90)))
+    eyeseg_command("run", DEMO_CLIP, "-o", tmp_path, "--timestamps", tmp_path / "t.npy")
+    assert read_record(tmp_path / "blink")["analysis"]["blinks_per_minute"] == pytest.approx(20, rel=0.04)
+
+
+def test_what_could_not_be_analysed_is_said_and_stays_in_the_index(tmp_path):
+    (tmp_path / "e.csv").write_text("onset,label\n0.6,-10 dB\n600,late\n")
+    done = eyeseg_command("run", DEMO_CLIP, "missing.mp4", "-o", tmp_path, "--fps", 8, "--events", tmp_path / "e.csv")
+    assert "too few frames a second for blinks; only 1 of 2 events" in done.stdout
+    assert set(eyeseg.read(tmp_path / "blink").responses["label"]) == {"-10 dB"}
+    assert "events" not in eyeseg_command("analyse", tmp_path, "--events", "none").stdout.rpartition(":")[2]
+    assert not (tmp_path / "blink/responses.csv").exists()
+    assert "<td>missing.mp4: No such file" in (tmp_path / "index.html").read_text()

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from conftest import eyeseg_command, read_record, read_rows, write_video
 from PIL import Image
 
 import eyeseg
+from eyeseg.jobs.plan import plan
 from eyeseg.sources.video import read_video
 
 
@@ -152,3 +154,18 @@ def test_running_needs_no_training_library():
     script = "import sys; sys.modules.update(torch=None, onnx=None, safetensors=None); import eyeseg.__main__"
     subprocess.run([sys.executable, "-c", script, "demo"], check=True)
     assert Path("eyeseg-demo/blink/overlay.mp4").exists()
+
+
+def test_importing_turns_off_the_runtimes_usage_reports():
+    script = "import os, eyeseg.model; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    others = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=others, text=True).strip() == "1"
+
+
+def test_a_fault_in_one_input_does_not_end_the_batch(monkeypatch, picture):
+    def faulty(source, *rest, **named):
+        return 1 / 0 if source.is_video else plan(source, *rest, **named)
+
+    monkeypatch.setattr("eyeseg.jobs.run.plan", faulty)
+    done = eyeseg_command("run", write_video("a.mkv", [picture]), "eye.png", "-o", "out")
+    assert (done.exit_code, "a.mkv: met a fault" in done.stderr, read_record("out/eye")["complete"]) == (1, True, True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -54,7 +55,10 @@ def test_bids(runs, tmp_path):
     table = pandas.read_csv(f"{stem}_recording-eye1_physio.tsv.gz", sep="\t", names=first["Columns"])
     assert table["pupil_size"].equals(eyeseg.read(runs / "right").eyes["pupil_diameter_mm"])
     assert list(table["timestamp"]) == pytest.approx(CLOCK_S - 500, abs=1e-6)
-    assert pandas.read_csv(f"{stem}_events.tsv", sep="\t").to_numpy().tolist() == [[0.6, 0, "flash"], [1, 0, "tone"]]
+    assert pandas.read_csv(f"{stem}_events.tsv", sep="\t", usecols=(0, 2)).to_numpy().tolist() == [
+        [0.6, "flash"],
+        [1, "tone"],
+    ]
 
 
 def test_an_export_replaces_other_content_only_when_asked(runs, tmp_path):
@@ -92,22 +96,15 @@ def test_nwb(runs, tmp_path, name):
         assert file.intervals["blinks"]["start_time"][:] == pytest.approx([run.blinks["onset_s"][0] - zero_s])
 
 
-def test_parquet_gives_pymovements_its_fixations_and_saccades(runs, tmp_path):
-    import pymovements
-
+def test_parquet_gives_pymovements_its_fixations_and_saccades(runs, tmp_path, monkeypatch):
     assert eyeseg_command("export", runs / "right", "--to", "parquet", "-o", tmp_path).exit_code == 0
     assert {path.stem for path in tmp_path.iterdir()} == {"eyes", "blinks", "trace", "responses", "events"}
     assert pandas.read_parquet(tmp_path / "eyes.parquet").equals(eyeseg.read(runs / "right").eyes)
-    eyeseg_command("export", runs / "left", "--to", "parquet", "-o", tmp_path / "left.parquet")
-    eyes = pandas.read_parquet(tmp_path / "left.parquet", columns=["time_s", "gaze_x", "gaze_y"])
-    eyes[["gaze_x", "gaze_y"]] = np.degrees(np.arcsin(eyes[["gaze_x", "gaze_y"]] / 0.4))
-    gaze = pymovements.gaze.from_pandas(
-        eyes,
-        pymovements.Experiment(sampling_rate=25),
-        time_column="time_s",
-        time_unit="s",
-        position_columns=["gaze_x", "gaze_y"],
-    )
+    monkeypatch.chdir(tmp_path)
+    eyeseg_command("export", runs / "left", "--to", "parquet", "-o", "out")
+    recipe = (Path(__file__).parents[1] / "docs/exports.md").read_text().split("```python")[1].split("gaze.pos2vel")[0]
+    exec(recipe, names := {})
+    gaze = names["gaze"]
     gaze.pos2vel("preceding")
     gaze.detect("ivt", velocity_threshold=60, minimum_duration=200)
     *_, before, after = gaze.events.frame.select("onset", "offset").rows()
@@ -139,3 +136,12 @@ def test_blinks_become_annotations_that_mne_rejects_samples_by(runs):
     raw.set_annotations(run.annotations())
     rejected_s = raw.times[np.isnan(raw.get_data(reject_by_annotation="NaN", verbose=False)[0])]
     assert rejected_s[[0, -1]] == pytest.approx(run.blinks[["onset_s", "offset_s"]].to_numpy()[0], abs=0.02)
+
+
+def test_blinks_that_are_gone_leave_the_bids_data_set(runs, tmp_path):
+    run = shutil.copytree(runs / "right", tmp_path / "run")
+    bids = "export", run, "--to", "bids", "-o", tmp_path / "bids", "--overwrite"
+    for expected in (2, 0):
+        assert eyeseg_command(*bids).exit_code == 0
+        assert len(list(tmp_path.rglob("*_physioevents.*"))) == expected
+        eyeseg_command("analyse", run, "--max-blink", 0.1)

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from conftest import contents, draw, eyeseg_command, read_rows, write_video
 from PIL import Image
 
@@ -225,3 +226,14 @@ def test_a_picture_with_damaged_bytes_gives_an_error_or_a_result(tmp_path, pictu
     rows = read_rows(tmp_path / "out/in")
     assert len({row["source"] for row in rows}) == 60
     assert len(done.stderr.splitlines()) == sum(row["state"] == "unreadable" for row in rows) >= 30
+
+
+def test_stacks_that_are_no_plain_series_are_refused_or_read_whole(tmp_path, picture):
+    pages = np.stack([picture[..., 0]] * 6)
+    tifffile.imwrite(tmp_path / "short.tif", pages, truncate=True)
+    assert len(list(eyeseg.track(tmp_path / "short.tif"))) == 6
+    tifffile.imwrite(tmp_path / "a.tif", pages.reshape(3, 2, 240, 320), imagej=True, metadata={"axes": "TCYX"})
+    Image.fromarray(picture).save(tmp_path / "a.png", save_all=True, append_images=[Image.fromarray(picture // 2)])
+    for name, cause in (("a.tif", "hyperstack"), ("a.png", "animation")):
+        with pytest.raises(eyeseg.InputError, match=cause):
+            list(eyeseg.track(tmp_path / name))

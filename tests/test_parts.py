@@ -263,3 +263,14 @@ def test_cuda_that_is_not_installed_is_named(video, tmp_path):
         pytest.skip("it is installed")
     done = eyeseg_command("run", video, "-o", tmp_path, "--device", "cuda")
     assert (done.exit_code, "onnxruntime-gpu" in done.stderr) == (2, True)
+
+
+def test_an_avi_that_lost_whole_chunks_keeps_true_times_and_says_so(tmp_path):
+    path = write_video(tmp_path / "a.avi", demo_frames() * 2, None, "mjpeg", "yuvj420p", "gray")
+    data = np.fromfile(path, np.uint8)
+    data[len(data) // 3 : len(data) // 3 + len(data) // 25] = 0
+    data.tofile(path)
+    assert "is damaged" in eyeseg_command("run", path, "-o", tmp_path).stderr
+    run = eyeseg.read(tmp_path / "a")
+    assert 170 < run.record["frames"] == run.eyes["time_s"].nunique() < 180
+    assert np.ptp(run.blinks["onset_s"]) == pytest.approx(90 / 25, abs=0.01)

@@ -92,3 +92,11 @@ def test_sides_are_the_persons_own():
     assert sides(face, mirrored=True) == ["left", "right"]
     assert sides(face[::-1, ::-1]) == ["left", "right"]
     assert sides(face, side="left") == ["left"]
+
+
+def test_three_complete_blinks_span_the_shut_frames(tmp_path):
+    eyeseg_command("run", CLIPS / "eye_three_blinks.mp4", "-o", tmp_path)
+    run = eyeseg.read(tmp_path / "eye_three_blinks")
+    assert list(run.blinks["complete"]) == [True] * 3
+    for blink, frames in zip(run.blinks.itertuples(), ([20, 28], [135, 142], [208, 210]), strict=True):
+        assert run.eyes["time_s"][frames].between(blink.onset_s, blink.offset_s).all()

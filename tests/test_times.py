@@ -32,6 +32,7 @@ def workspace(tmp_path, monkeypatch):
         "FRAME;TIME\n0;100,25\n1;100,3\n2;100,34\n3;100,5\n",
         "time\n100,25\n100,3\n100,34\n100,5\n",
         "id\ttimestamp [ms]\n7\t100250\n7\t100300\n7\t100340\n7\t100500\n",
+        "Elapsed (ms)\n100250\n100300\n100340\n100500\n",
         "# time_µs\n100250000\n100300000\n100340000\n100500000\n",
     ],
 )
@@ -49,6 +50,8 @@ def test_a_table_of_times_reads_the_same_however_it_was_saved(text, encoding):
         ("0.1\n0.3\n0.2\n", "run backward, at frame 2"),
         ("0.1\nlost\n0.2\n", "'lost' for a time in line 2"),
         ("time,timestamp\n1,2\n", "two columns of times"),
+        ('n,time_ms\n0,0\n1,"1,500"\n', "decimals or thousands"),
+        ("time_s\n0\n33000000\n", "unit is unclear"),
         ("", "holds no times"),
         ("time_s\n", "holds no times"),
     ],

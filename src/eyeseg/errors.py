@@ -6,6 +6,9 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
+DAMAGED = "is damaged or cut off; the frames that could be decoded were read"
+BACKWARD = "has timestamps that run backward, so its times are wrong. Give its rate as --fps"
+
 
 class InputError(ValueError):
     """Its message names the file and the cause."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from eyeseg.errors import InputError, imported
 from eyeseg.result import Result
 from eyeseg.sinks.folder import FORMAT_VERSION, RECORD, Record, read_record
-from eyeseg.sinks.table import COLUMNS, MEASURED, result_rows
+from eyeseg.sinks.table import COLUMNS, MEASURED, as_text, result_rows
 from eyeseg.sources.inputs import file_input
 
 if TYPE_CHECKING:
@@ -80,7 +80,10 @@ class Run:
         pandas = imported("pandas", "tables")
         columns = pandas.read_csv(self.folder / name, nrows=0).columns
         types = {column: TYPES.get(column, float) for column in columns}
-        return pandas.read_csv(self.folder / name, dtype=types, keep_default_na=False, na_values=[""])
+        table = pandas.read_csv(self.folder / name, dtype=types, keep_default_na=False, na_values=[""])
+        if "label" in table:  # as the events have it, and not as it is kept from being a formula
+            table["label"] = table["label"].replace({as_text(label): label for label in self.events["label"]})
+        return table
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r}, {self.record['frames']} frames)"

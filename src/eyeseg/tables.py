@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from array import array
 from collections.abc import Callable, Iterator
@@ -17,6 +18,8 @@ DELIMITERS = "\t;,"
 HEAD_ROWS = 30  # in which a header is sought
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 UNITS_S = {
+    **dict.fromkeys(("h", "hours"), 3600.0),
+    **dict.fromkeys(("min", "minutes"), 60.0),
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), 1e-6),
@@ -25,6 +28,8 @@ UNITS_S = {
 TIME_NAME = re.compile(
     rf"(?:(?:frame|event|stimulus)[ _.-]*)?(?:onsets?|times?(?:[ _]?stamps?)?|t)[ _.(\[/-]*({'|'.join(UNITS_S)})?[)\]]?"
 )
+TITLE_UNIT = re.compile(rf".*(?:[_(\[/] ?| in )({'|'.join(UNITS_S)})[)\]]?")
+THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 LABEL_NAMES = ("trial_type", "label", "condition", "event", "name", "type", "stimulus")
 
 Rows = Iterator[tuple[int, list[str]]]  # with their line numbers
@@ -81,25 +86,33 @@ def read_times(path: Path) -> tuple[np.ndarray, bool, list[str]]:
             raise InputError(path, f"has two columns of times, {match[0]} and {others[0][1][0]}. Rename one")
         unit, label_column = match[1], next((names.index(name) for name in LABEL_NAMES if name in names), None)
     else:
-        names, rows = [""], _below_title(rows_of(text, ";", path), path)
+        names, (unit, rows) = [""], _below_title(rows_of(text, ";", path), path)
     times, labels = array("d"), []
+    grouped: str | None = None  # a cell whose comma may mark thousands; empty once any comma cannot
     for line, cells in rows:
         if any(cells[len(names) :]):
             raise InputError(path, f"has more cells than named columns in line {line}. Name the one of times time_s")
         cells += [""] * len(names)
-        if not NUMBER.fullmatch(cells[column]):
+        if not NUMBER.fullmatch(cells[column]) or math.isinf(time := float(cells[column].replace(",", "."))):
             raise InputError(path, f"has {cells[column][:40]!r} for a time in line {line}, which is no number")
-        times.append(float(cells[column].replace(",", ".")))
+        times.append(time)
+        if "," in cells[column]:
+            grouped = (grouped or cells[column]) if grouped != "" and THOUSANDS.fullmatch(cells[column]) else ""
         if label_column is not None:
             labels.append(cells[label_column])
+    if grouped and UNITS_S[unit or "s"] < 1:
+        raise InputError(path, f"has {grouped}, whose comma may mark decimals or thousands. Write it without one")
     return np.array(times) * UNITS_S[unit or "s"], unit is not None, labels
 
 
-def _below_title(rows: Rows, path: Path) -> Rows:
+def _below_title(rows: Rows, path: Path) -> tuple[str | None, Rows]:
+    """The unit that the line above the numbers ends in, if any, and the numbers."""
+    unit = None
     for line, cells in islice(rows, HEAD_ROWS):
         if re.match(r"[-+]?[.,]?\d", cells[0]):
             head = [(line, cells), *islice(rows, HEAD_ROWS)]
             if len(head) > 2 and all(row[0].startswith(f"{index},") for index, (_, row) in enumerate(head)):
                 raise InputError(path, "may hold frame numbers and times, or decimal commas. Name its columns")
-            return chain(head, rows)
+            return unit, chain(head, rows)
+        unit = named[1] if (named := TITLE_UNIT.fullmatch(cells[0].lower())) else None
     raise InputError(path, "holds no times: expected one number a line, or a column named time, timestamp or onset")

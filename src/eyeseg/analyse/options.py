@@ -29,5 +29,5 @@ def read_events(path: Path) -> list[Event]:
     times_s, _, labels = read_times(path)
     if not 0 < len(times_s) <= MAX_EVENTS:
         raise InputError(path, f"has {len(times_s)} events, and must have from 1 to {MAX_EVENTS}")
-    named = [label or "event" for label in labels or [""] * len(times_s)]
+    named = [" ".join(label.split()) or "event" for label in labels or [""] * len(times_s)]
     return sorted(zip(times_s.tolist(), named, strict=True))

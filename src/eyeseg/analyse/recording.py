@@ -27,7 +27,17 @@ TABLES = {
         *("track", "side", "frame", "time_s", "pupil_diameter_px"),
         *("pupil_diameter_clean_px", "pupil_diameter_clean_mm", "filled", "dropped"),
     ),
-    "responses.csv": ("track", "side", "label", "trials", "time_s", "change_px", "standard_error_px", "change_mm"),
+    "responses.csv": (
+        "track",
+        "side",
+        "label",
+        "trials",
+        "time_s",
+        "change_px",
+        "standard_error_px",
+        "change_mm",
+        "filled_share",
+    ),
 }
 CHUNK = 10_000  # rows that are turned into text at a time
 
@@ -48,21 +58,25 @@ def analyse_tracks(rows: Rows, record: Record, options: Options, folder: Path, c
         lines = stack.enter_context(charts.open("w", encoding="ascii"))
         for series in rows.series():
             values, step_s = series.values, series.step_s
-            open_frames = int(np.count_nonzero(values["state"] == STATES.index("open")))
+            open_frames = int(
+                np.count_nonzero((values["state"] == STATES.index("open")) & (values["eye_width_px"] > 0))
+            )
             scale = scale_of(values["human_iris_px"], open_frames, series.in_face, options)
             blinks = find_blinks(series, options)
             clean = clean_trace(series, blinks, options)
-            means = list(responses(series.time_s, clean.diameter_px, step_s, options)) if options.events else []
+            means = list(responses(series.time_s, clean, step_s, options)) if options.events else []
             mm = scale.mm_per_px or math.nan
             if timed:
                 tables["blinks.csv"].writerows(_blink_row(series, blink, mm) for blink in blinks)
                 _write_trace(tables["trace.csv"], series, clean, mm)
             for mean in means:
                 start = series.track, series.side, as_text(mean.label), mean.trials
-                columns = mean.time_s, mean.change_px, mean.standard_error_px, mean.change_px * mm
+                columns = mean.time_s, mean.change_px, mean.standard_error_px, mean.change_px * mm, mean.filled
                 tables["responses.csv"].writerows((*start, *(cell(n, 4) for n in row)) for row in np.transpose(columns))
             lines.write(chart_line(series, clean.diameter_px, blinks, means, timed))
             figures, directions = _figures(series, scale, blinks, clean), None
+            if options.events:
+                figures["trials"] = sum(mean.trials for mean in means)
             if options.focal_length_px:
                 directions_deg = direction_module().directions_deg
                 found = directions_deg(series, options.focal_length_px, record["frame_size_px"], record["cameras"])

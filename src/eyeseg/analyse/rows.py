@@ -14,9 +14,10 @@ from eyeseg.errors import InputError
 from eyeseg.sinks.table import AT, COLUMNS, MEASURED, table_rows
 
 NUMBERS = (
-    *("confidence", "aperture_px", "mrd1_px", "iris_major_px"),
+    *("confidence", "eye_width_px", "aperture_px", "mrd1_px", "iris_major_px"),
     *("pupil_confidence", "pupil_x_px", "pupil_y_px", "pupil_major_px", "pupil_minor_px", "pupil_angle_deg"),
 )
+PAUSE = 10  # a step of so many times the mean
 STATES = ("open", "partial", "closed")
 FIELDS = (*NUMBERS, "state", "human_iris_px")
 SOURCE, FRAME, TIME, TRACK, FACE, SIDE, STATE, CONFIDENCE = range(8)
@@ -50,8 +51,9 @@ class Series(NamedTuple):
 
     @property
     def step_s(self) -> float:
-        """The usual time from frame to frame. NaN without times."""
-        return float(np.median(np.diff(self.time_s))) if len(self.time_s) > 1 else math.nan
+        """The mean time from frame to frame, which may be uneven, but for pauses. NaN without times."""
+        steps_s = np.diff(self.time_s)
+        return float(steps_s[steps_s <= PAUSE * steps_s.mean()].mean()) if steps_s.sum() > 0 else math.nan
 
     @property
     def seen(self) -> np.ndarray:
@@ -60,13 +62,14 @@ class Series(NamedTuple):
 
 class Rows:
     def __init__(self, path: Path, recording: bool) -> None:
-        self.counts: Counter[str] = Counter()  # of rows by state, and of "frames_with_eyes" and "pupils"
+        self.counts: Counter[str] = Counter()  # of rows by state, and of "pupils" and the frames with eyes or pupils
         self.confidence_sum = 0.0
         self._times_s = array("d")
         self._frames: dict[int, array[int]] = {}
         self._values: dict[int, array[float]] = {}
         self._sides: dict[int, Counter[tuple[str, bool]]] = {}
-        last, pupil, places = None, AT["pupil_diameter_px"], [AT[name] for name in NUMBERS]
+        last = last_with_pupil = None
+        pupil, places = AT["pupil_diameter_px"], [AT[name] for name in NUMBERS]
         try:
             for row in measured_rows(path):
                 is_new, last = (row[SOURCE], row[FRAME]) != last, (row[SOURCE], row[FRAME])
@@ -76,6 +79,8 @@ class Rows:
                 if row[TRACK]:
                     self.counts["frames_with_eyes"] += is_new
                     self.counts["pupils"] += bool(row[pupil])
+                    if row[pupil] and last != last_with_pupil:
+                        self.counts["frames_with_pupils"], last_with_pupil = self.counts["frames_with_pupils"] + 1, last
                     self.confidence_sum += float(row[CONFIDENCE])
                     if recording:
                         self._add(row, [float(row[place] or "nan") for place in places])

@@ -35,6 +35,7 @@ def write_analysis(
     eyes = sum(rows.counts[state] for state in STATES)
     analysis = {
         **{name: rows.counts[name] for name in ("frames_with_eyes", *STATES, "pupils")},
+        "data_loss": rounded(1 - rows.counts["frames_with_pupils"] / max(record["frames"], 1)),
         "confidence": rounded(rows.confidence_sum / eyes if eyes else math.nan),
         "scale": _scale(options, figures) if scaled else None,
         **{name: _over_time(figures, name) for name in ("blinks_per_minute", "perclos") if record["recording"]},

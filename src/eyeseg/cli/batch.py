@@ -11,7 +11,8 @@ from eyeseg.cli.terminal import complain, counted, printable, progress_bar, say
 from eyeseg.errors import InputError
 from eyeseg.jobs.plan import Settings
 from eyeseg.jobs.pools import Pool, Progress
-from eyeseg.jobs.run import run
+from eyeseg.jobs.run import is_analysed_as_asked, run
+from eyeseg.report.doubts import missing_measures
 from eyeseg.report.index import INDEX, is_index, write_index
 from eyeseg.sinks.folder import Record, read_record
 from eyeseg.sources.inputs import Input, distinct_names
@@ -38,7 +39,7 @@ def run_batch(sources: list[Input], failures: list[str], out: Path, settings: Se
             for error in record["errors"]:
                 complain(error)
             done += record["complete"]
-            say(f"{source.path}: {summary(record)} -> {folder}{'' if outcome else ' (done before)'}")
+            say(f"{source.path}: {summary(record)} -> {folder}{'' if outcome else _earlier(record, settings)}")
     if out.is_dir() and (total > 1 or is_index(out / INDEX)):
         write_index(out, failures)
     failed = f", {total - done} failed or incomplete" * (done < total)
@@ -53,8 +54,13 @@ def summary(record: Record) -> str:
     states = ", ".join(f"{figures[state]} {state}" for state in ("open", "partial", "closed"))
     text = f"{frames}, eyes in {figures['frames_with_eyes']} ({states}; {figures['pupils']} with a pupil)"
     if figures.get("blinks_per_minute") is not None:
-        return f"{text}, {figures['blinks_per_minute']:.1f} blinks a minute"
-    return text + ", no times and so no blinks (give --fps)" * (record["recording"] and record["times"] == "none")
+        text += f", {figures['blinks_per_minute']:.1f} blinks a minute"
+    return "; ".join([text, *missing_measures(record)])
+
+
+def _earlier(record: Record, settings: Settings) -> str:
+    as_asked = is_analysed_as_asked(record, settings)
+    return " (done before)" if as_asked else " (done before, and since analysed with other settings)"
 
 
 def _run_one(source: Input, out: Path, settings: Settings, pool: Pool, bar: "Bar | None") -> bool | str:
@@ -74,3 +80,5 @@ def _run_one(source: Input, out: Path, settings: Settings, pool: Pool, bar: "Bar
             return str(error)
         except OSError as error:
             return f"{source.path}: could not write its results to {out}: {error.strerror or error}"
+        except Exception as error:  # a night's batch must not be lost to one file, whatever it sets off
+            return f"{source.path}: met a fault in eyeseg, which is worth reporting: {error!r}"

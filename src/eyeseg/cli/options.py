@@ -53,8 +53,10 @@ analysis = together(
         type=click.Choice(("auto", "iris", "none")),
         help="Millimetres from a person's iris: in faces only (the default), in close-ups too, or never.",
     ),
-    click.option("--events", type=PATH, metavar="FILE", help="A table of stimulus times."),
-    click.option("--focal-length", type=float, metavar="PX", help="Of a head-mounted camera, for a 3D direction."),
+    click.option("--events", type=PATH, metavar="FILE", help="A table of stimulus times, or none."),
+    click.option(
+        "--focal-length", type=float, metavar="PX", help="Of a head-mounted camera, for a 3D direction; or 0."
+    ),
 )
 
 
@@ -72,11 +74,12 @@ def analysis_changes(
     """The fields of `analyse.Options` that were given."""
     if mm_per_px is not None and scale:
         raise UsageError("give either --mm-per-px or --scale, not both")
-    for name, value in (("--mm-per-px", mm_per_px), ("--focal-length", focal_length)):
+    for name, value in (("--mm-per-px", mm_per_px), ("--focal-length", focal_length or None)):
         if value is not None and not 0 < value < math.inf:
             raise UsageError(f"{name} must be over 0, not {value}")
     changes: dict[str, Any] = {"mm_per_px": mm_per_px, "scale": scale or "auto"} if mm_per_px or scale else {}
     if focal_length:
         direction_module()
-        changes["focal_length_px"] = focal_length
-    return changes | ({"events": read_events(events)} if events else {})
+    if focal_length is not None:
+        changes["focal_length_px"] = focal_length or None
+    return changes | ({"events": [] if events == Path("none") else read_events(events)} if events else {})

@@ -1,5 +1,8 @@
 """`eyeseg analyse` and `eyeseg export`, which need only a finished run."""
 
+import math
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,7 @@ from eyeseg.cli.terminal import complain, reported_errors, say
 from eyeseg.errors import InputError
 from eyeseg.exports.details import Details
 from eyeseg.exports.write import write_export
-from eyeseg.report.index import INDEX, is_index, write_index
+from eyeseg.report.index import INDEX, earlier_failures, is_index, write_index
 from eyeseg.sinks.folder import RECORD, read_record
 from eyeseg.stored import read
 
@@ -52,8 +55,9 @@ def analyse(
             except (InputError, OSError) as error:
                 complain(error)
                 failed = True
-        for batch in {folder.parent for folder in folders if is_index(folder.parent / INDEX)}:
-            write_index(batch, [])
+        for batch in {Path(os.path.abspath(folder)).parent for folder in folders}:
+            if is_index(batch / INDEX):
+                write_index(batch, earlier_failures(batch))
     if failed:
         raise SystemExit(1)
 
@@ -82,6 +86,10 @@ def _runs_in(path: Path) -> list[Path]:
 @click.option("--sex", type=click.Choice(("F", "M", "O", "U")), default="U", help="NWB.")
 def export(run: Path, to: str, out: Path, overwrite: bool, subject: str | None, **given: Any) -> None:
     """Write a run as BIDS, NWB, Parquet or COCO."""
+    if not math.isfinite(given["origin_s"] or 0):
+        raise click.UsageError("--origin must be a number of seconds")
+    if given["age"] and not re.fullmatch(r"P(\d+(\.\d+)?[YMWD])+", given["age"]):
+        raise click.UsageError("--age must be an ISO 8601 duration, such as P90D or P25Y")
     with reported_errors():
         details = Details(subject or run.absolute().name, **given)
         for path in write_export(read(run), to, out, details, overwrite):

@@ -16,8 +16,9 @@ BIDS_VERSION = "1.11.0"
 GZIP = {"method": "gzip", "mtime": 0}
 
 
-def write_bids(run: Run, details: Details, draft: Path, root: Path) -> None:
-    """Into `draft`, what is to be added to the data set at `root`."""
+def write_bids(run: Run, details: Details, draft: Path, root: Path) -> list[Path]:
+    """Into `draft`, what is to be added to the data set at `root`. Returns the files there that it outdates."""
+    outdated = []
     entities = {"sub": details.subject, "ses": details.session, "task": details.task}
     labels = [f"{key}-{_label(value, run)}" for key, value in entities.items() if value is not None]
     stem, zero_s = Path(*labels[:-1], "beh", "_".join(labels)), origin_s(run, details)
@@ -30,13 +31,20 @@ def write_bids(run: Run, details: Details, draft: Path, root: Path) -> None:
         _write_physio(f"{draft / name}_physio", eye, run, details.task, zero_s)
         if len(eye.blinks):
             _write_blinks(f"{draft / name}_physioevents", eye, details.task, zero_s)
+        else:  # BIDS allows no empty table
+            outdated += [Path(f"{root / name}_physioevents{suffix}") for suffix in (".tsv.gz", ".json")]
     if len(run.events):
-        events = {"onset": (run.events["time_s"] - zero_s).round(6), "duration": 0, "trial_type": run.events["label"]}
+        events = {
+            "onset": (run.events["time_s"] - zero_s).round(6),
+            "duration": "n/a",
+            "trial_type": run.events["label"],
+        }
         pandas.DataFrame(events).to_csv(f"{draft / stem}_events.tsv", sep="\t", index=False, lineterminator="\n")
         _write_json(f"{draft / stem}_events", {"TaskName": details.task})
     if not (root / "dataset_description.json").exists():
         about = {"Name": root.absolute().name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
         _write_json(f"{draft}/dataset_description", about)
+    return [path for path in outdated if path.exists()]
 
 
 def _label(text: str, run: Run) -> str:
@@ -54,7 +62,7 @@ def _side_in(stem: Path) -> str | None:
 
 
 def _write_physio(stem: str, eye: SubjectEye, run: Run, task: str, zero_s: float) -> None:
-    samples, unit = eye.samples, "mm" if eye.samples["mm_per_px"].notna().any() else "px"
+    samples, unit = eye.samples, eye.unit
     units = "mm" if unit == "mm" else "pixel"
     columns = {
         "timestamp": ((samples["time_s"] - zero_s).round(6), "s", "The frame's own time, which may be irregular"),
@@ -72,6 +80,13 @@ def _write_physio(stem: str, eye: SubjectEye, run: Run, task: str, zero_s: float
         "gaze_x": (samples["gaze_x"], None, "The iris's offset along the line between the corners, in eye widths"),
         "gaze_y": (samples["gaze_y"], None, "The same toward the lower lid"),
     }
+    sometimes = {
+        "glint_x": (samples["glint_x_px"], "pixel", "The main corneal glint, from the picture's left"),
+        "glint_y": (samples["glint_y_px"], "pixel", "The same from the top"),
+        "gaze_yaw": (samples["gaze_yaw_deg"], "deg", "The optical axis, from the camera's toward the picture's right"),
+        "gaze_pitch": (samples["gaze_pitch_deg"], "deg", "The same toward its top"),
+    }
+    columns |= {name: column for name, column in sometimes.items() if column[0].count()}
     _write_tsv(stem, {name: values for name, (values, _, _) in columns.items()})
     steps_s = np.diff(samples["time_s"])
     sidecar = {

@@ -30,9 +30,14 @@ class SubjectEye(NamedTuple):
     samples: "DataFrame"  # the columns of eyes.csv and trace.csv, with a row for every frame of the recording
     blinks: "DataFrame"
 
+    @property
+    def unit(self) -> str:
+        """Millimetres only if all its tracks have a scale."""
+        return "mm" if self.samples["mm_per_px"].count() == self.samples["track"].count() else "px"
+
 
 def frame_times(run: Run) -> "DataFrame":
-    if not run.record["recording"] or run.record["times"] == "none":
+    if not run.record["recording"] or run.record["frames"] < 2 or run.record["times"] == "none":
         raise InputError(run.folder, "is not a recording with times, which this format needs. Run it with --fps")
     return run.eyes[["frame", "time_s"]].drop_duplicates("frame").dropna()
 

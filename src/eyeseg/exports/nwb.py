@@ -76,11 +76,12 @@ def _clock(times_s: np.ndarray) -> dict:
 
 def _series(eye: SubjectEye, clock: dict) -> list[TimeSeries]:
     samples, found = eye.samples, []
-    unit = "mm" if samples["mm_per_px"].notna().any() else "px"
+    unit = eye.unit
     length = {"unit": "meters", "conversion": 0.001} if unit == "mm" else {"unit": "pixels"}
     share = {"unit": "n.a."}
     picture = {"unit": "pixels", "reference_frame": "The centre of the picture's top left pixel; y runs down"}
     own = {"unit": "n.a.", "reference_frame": "Midway between the corners, in eye widths; y runs to the lower lid"}
+    turns = {"unit": "degrees", "reference_frame": "The camera's axis; toward the picture's right and top"}
     for name, columns, about, description in (
         ("pupil_diameter", f"pupil_diameter_{unit}", length, "The major axis of the pupil's whole ellipse"),
         ("pupil_diameter_clean", f"pupil_diameter_clean_{unit}", length, "The same without blinks and outliers"),
@@ -89,7 +90,11 @@ def _series(eye: SubjectEye, clock: dict) -> list[TimeSeries]:
         ("aperture", f"aperture_{unit}", length, "The widest gap between the lids"),
         ("pupil_position", ["pupil_x_px", "pupil_y_px"], picture, "The pupil's centre"),
         ("gaze", ["gaze_x", "gaze_y"], own, "The iris's place in the eye"),
+        ("glint", ["glint_x_px", "glint_y_px"], picture, "The main corneal glint"),
+        ("direction", ["gaze_yaw_deg", "gaze_pitch_deg"], turns, "The optical axis's yaw and pitch"),
     ):
+        if name in ("glint", "direction") and samples[columns].isna().to_numpy().all():
+            continue
         kind = SpatialSeries if "reference_frame" in about else TimeSeries
         data = H5DataIO(samples[columns].to_numpy(), compression="gzip")
         named = f"{name}_{eye.side}" if eye.side else name

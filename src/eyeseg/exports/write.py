@@ -1,6 +1,7 @@
 """Writes an export apart, and moves it into place once it is whole."""
 
 import filecmp
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,11 +23,11 @@ def write_export(run: Run, kind: str, out: Path, details: Details, overwrite: bo
         TemporaryDirectory(prefix=".unfinished-export-", dir=folder) as scratch,
         needing("nwb" if kind == "nwb" else "tables"),
     ):
-        draft = Path(scratch)
+        draft, outdated = Path(scratch), []
         if kind == "bids":
             from eyeseg.exports.bids import write_bids
 
-            write_bids(run, details, draft, folder)
+            outdated = write_bids(run, details, draft, folder)
         elif kind == "nwb":
             from eyeseg.exports.nwb import write_nwb
 
@@ -38,9 +39,11 @@ def write_export(run: Run, kind: str, out: Path, details: Details, overwrite: bo
         else:
             _write_parquet(run, draft, name if is_file else None)
         moves = {path: folder / path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()}
-        for path, target in moves.items():
-            if target.exists() and not overwrite and not filecmp.cmp(path, target, shallow=False):
-                raise InputError(target, "exists already. Use another -o, or --overwrite")
+        differing = (new for path, new in moves.items() if new.exists() and not filecmp.cmp(path, new, shallow=False))
+        if not overwrite and (other := next(chain(differing, outdated), None)):
+            raise InputError(other, "exists already. Use another -o, or --overwrite")
+        for path in outdated:
+            path.unlink()
         for path, target in moves.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eyeseg.errors import BACKWARD, DAMAGED
 from eyeseg.jobs.pools import Pending, Pool, Progress
 from eyeseg.jobs.stitch import Numbers, carried_on, same_eyes
 from eyeseg.jobs.work import ROWS, Job, Outcome, stored_outcome
@@ -33,6 +34,7 @@ class Joined:
     timed: bool = False
     shape: tuple[int, int] | None = None
     errors: dict[tuple[str, str], None] = field(default_factory=dict)  # in order, each once
+    has_gap: bool = False
     may_pass: bool = False
     samples: list[Sample] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)  # by the names that they are to get
@@ -84,7 +86,9 @@ def join(parts: Iterator[Done], job: Job, timing: Timing, rows: Path) -> Joined:
                 joined.files |= {name: folder / name for name in outcome.files if name != ROWS}
             table.writerows(own_rows)
             _add(joined, outcome)
-        if source.is_video and any("--masks" not in cause and "--overlay" not in cause for _, cause in joined.errors):
+        if (str(source.path), DAMAGED) in joined.errors:  # that explains the times, and --fps would make them worse
+            joined.errors.pop((str(source.path), BACKWARD), None)
+        if source.is_video and joined.has_gap:
             table.writerow(gap_row(source.path, joined.places, timing.of(joined.places), "unreadable"))
     for kind, paths in pieces.items():
         if paths:
@@ -111,5 +115,6 @@ def _add(joined: Joined, outcome: Outcome) -> None:
     joined.timed |= outcome.timed
     joined.shape = joined.shape or outcome.shape
     joined.errors |= dict.fromkeys((source, cause) for source, cause in outcome.errors)
+    joined.has_gap |= outcome.has_gap
     joined.may_pass |= outcome.may_pass
     joined.samples = chosen(joined.samples + outcome.samples)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eyeseg.errors import InputError
 from eyeseg.model import Device
-from eyeseg.sources.frame import Frame, Span
+from eyeseg.sources.frame import Span, Unreadable
 from eyeseg.sources.inputs import Input, Timing, distinct_names, read_frames
 from eyeseg.sources.pictures import PICTURE_SUFFIXES, TIFF_SUFFIXES
 from eyeseg.tracker import SEARCH_EVERY, Hints
@@ -95,8 +95,13 @@ def plan(source: Input, timing: Timing, named: bool) -> Plan:
         parts = [Part(replace(source, files=source.files[one]), timing, tuple(names[one])) for one in stretches]
         return Plan(parts, False, len(source.files), None)
     if timing.times_s is not None and len(timing.times_s) != frames:  # the count may be off, so it is made sure of
-        frames = sum(isinstance(one, Frame) or not source.is_video for one in read_frames(source, timing))
-        timing.check_count(source.path, frames)
+        frames, fault = 0, None
+        for one in read_frames(source, timing):
+            fault = one.error if isinstance(one, Unreadable) and source.is_video else None
+            frames += not fault
+        timing.check_count(
+            source.path, frames, " It is damaged or cut off: to read what is left, give --fps" * bool(fault)
+        )
     ends = [piece.span.number + 2 * LEAD_IN_FRAMES for piece in pieces[1:]]
     parts = [Part(one, timing.between(one.span.number, end)) for one, end in zip(pieces, [*ends, None], strict=True)]
     return Plan(parts, True, frames, rate)

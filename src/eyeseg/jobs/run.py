@@ -29,7 +29,7 @@ def run(source: Input, out: Path, settings: Settings, pool: Pool, planned: Calla
         if _is_done(folder, record, settings):
             folder.clear_drafts()
             return False
-        folder.begin(record, settings.kinds, settings.overwrite)
+        folder.begin(record, [str(source.path), settings.kinds], settings.overwrite)
         try:
             layout = plan(source, timing, named=bool(settings.kinds))
         except InputError:
@@ -75,7 +75,7 @@ def _measure(
         "pictures": sorted({*settings.kinds, *(folder.earlier.get("pictures", ()) if folder.holds(record) else ())}),
     }
     # What `eyeseg analyse` has set for the same results stays.
-    earlier = folder.earlier.get("analysis") if folder.holds(record) else None
+    earlier = folder.earlier.get("analysis") if folder.holds(record) and not settings.overwrite else None
     options = Options(**earlier["options"] if earlier else settings.analysis)
     (staging / SAMPLES).write_text(json.dumps(joined.samples), encoding="utf-8")
     analysis, files = write_analysis(staging / "measured.csv", staging / SAMPLES, record | outcome, options, staging)
@@ -87,7 +87,13 @@ def _is_done(folder: OutputFolder, record: Record, settings: Settings) -> bool:
     earlier = folder.earlier
     if not earlier.get("finished") or not folder.holds(record) or earlier["retry"]:
         return False
+    if settings.overwrite and not is_analysed_as_asked(earlier, settings):
+        return False
     return set(settings.kinds) <= set(earlier["pictures"]) and all((folder.path / f).exists() for f in earlier["files"])
+
+
+def is_analysed_as_asked(record: Record, settings: Settings) -> bool:
+    return bool(json.loads(json.dumps(Options(**settings.analysis)._asdict())) == record["analysis"]["options"])
 
 
 def _record(source: Input, timing: Timing, settings: Settings) -> Record:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import cv2
 
 from eyeseg.compiled import uncompiled
-from eyeseg.errors import FrameError, InputError
+from eyeseg.errors import FrameError, InputError, MissingExtra
 from eyeseg.jobs.plan import Part, Settings
 from eyeseg.jobs.stitch import same_eyes
 from eyeseg.model import load_model
@@ -51,26 +51,34 @@ class Outcome:
     timed: bool = False
     shape: tuple[int, int] | None = None
     errors: list[tuple[str, str]] = field(default_factory=list)  # the file and the cause
-    may_pass: bool = False  # whether the system refused a file, which it may not do next time
+    has_gap: bool = False  # whether something could not be read
+    may_pass: bool = False  # whether the fault may be the machine's, and not the file's
     cut_short: list[str] = field(default_factory=list)  # the kinds of video that end in this part
     at_seam: Memory = field(default_factory=lambda: Memory({}))
     at_end: Memory = field(default_factory=lambda: Memory({}))
     samples: list[Sample] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    files: dict[str, int] = field(default_factory=dict)  # and their sizes
 
     def add_error(self, error: InputError) -> None:
         self.errors.append((str(error.source), error.cause))
-        self.may_pass |= type(error.__cause__).__module__ == "builtins" and bool(getattr(error.__cause__, "errno", 0))
+        cause = error.__cause__
+        refused = isinstance(cause, OSError) and bool(cause.errno)
+        self.may_pass |= refused or isinstance(cause, MissingExtra | MemoryError)
 
 
 def stored_outcome(folder: Path) -> Outcome | None:
-    """None unless the part is done, and all its files are there."""
+    """None unless the part is done, and all its files are whole, which after a power cut they may not be."""
     try:
         fields = json.loads((folder / OUTCOME).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
     outcome = Outcome(**fields | {name: _memory(fields[name]) for name in ("at_seam", "at_end")})
-    return outcome if all((folder / name).is_file() for name in outcome.files) else None
+    return outcome if _sizes(folder) == outcome.files else None
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.name != OUTCOME)
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in paths}
 
 
 def _memory(fields: dict[str, Any]) -> Memory:
@@ -86,11 +94,11 @@ def work(job: Job, on_frame: Callable[[], None] = lambda: None) -> Outcome:
     try:
         with uncompiled(job.settings.brief), ExitStack() as stack:
             outcome = _Measuring(job, draft, stack).outcome(on_frame)
-        outcome.files = sorted(path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
+        outcome.files = _sizes(draft)
         (draft / OUTCOME).write_text(json.dumps(asdict(outcome)), encoding="utf-8")
         if not job.folder.exists():  # or else a worker that was given up for lost has done it after all
             draft.rename(job.folder)
-        return stored_outcome(job.folder) or outcome
+        return outcome
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         if job.part.source.is_video:
@@ -159,6 +167,7 @@ class _Measuring:
     def _note_gap(self, gap: Unreadable) -> None:
         gap.error.source = shown = self._shown[Path(gap.error.source)]
         self._outcome.add_error(gap.error)
+        self._outcome.has_gap = True
         if not self._source.is_video:  # which gets one such row, after all its parts
             self._table.writerow(gap_row(shown, gap.number, gap.time_s, "unreadable"))
             self._outcome.places += 1

@@ -7,6 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+
+import eyeseg.runtime  # noqa: F401 (before any other import of the runtime)
+
+# isort: split
 from onnxruntime.quantization import CalibrationDataReader, CalibrationMethod, QuantType, quantize_static
 
 

@@ -1,7 +1,6 @@
 """A track's traces, packed small for the report's script."""
 
 import base64
-import json
 import zlib
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from eyeseg.analyse.blinks import Blink
 from eyeseg.analyse.responses import Response
 from eyeseg.analyse.rows import Series
+from eyeseg.report.markup import inert_json
 
 LEVELS = 65_535
 
@@ -29,16 +29,11 @@ def chart_line(series: Series, clean_px: np.ndarray, blinks: list[Blink], means:
         **{name: _packed(np.diff(values, prepend=np.uint16(0))) for name, values in levels.items()},
         "blinks": [(round(blink.onset_s, 4), round(blink.offset_s, 4)) for blink in blinks],
         "responses": [
-            {"label": mean.label, "trials": mean.trials, "points": np.nan_to_num(mean[2:]).round(4).tolist()}
+            {"label": mean.label, "trials": mean.trials, "points": np.nan_to_num(mean[2:5]).round(4).tolist()}
             for mean in means
         ],
     }
     return inert_json(chart) + "\n"
-
-
-def inert_json(value: object) -> str:
-    """No text in it can end the script element that holds it."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _packed(values: np.ndarray) -> str:

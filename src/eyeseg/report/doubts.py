@@ -3,7 +3,7 @@
 from eyeseg.sinks.folder import Record
 
 MAX_WITHOUT_EYE, MAX_WITHOUT_PUPIL, MIN_CONFIDENCE = 0.1, 0.25, 0.7
-MAX_TRACKS = 4
+MAX_TRACKS, MIN_TRIALS = 4, 0.75
 
 
 def doubts(record: Record) -> list[tuple[float, str]]:
@@ -21,6 +21,20 @@ def doubts(record: Record) -> list[tuple[float, str]]:
         found.append((1 - figures["confidence"], f"a mean confidence of only {figures['confidence']:.2f}"))
     if len(figures["tracks"]) > MAX_TRACKS:
         found.append((0.2, f"{len(figures['tracks'])} tracks, so eyes may have been lost and found again"))
-    if record["recording"] and record["times"] == "none":
-        found.append((0.5, "no times, so no blinks and no clean trace (give --fps)"))
+    return found + [(0.5, note) for note in missing_measures(record)]
+
+
+def missing_measures(record: Record) -> list[str]:
+    """What a user would expect in a recording's tables, and why it is not there."""
+    figures, found = record["analysis"], []
+    if figures["tracks"] and record["times"] == "none":
+        return ["no times, so no blinks and no clean trace (give --fps)"]
+    if figures["tracks"] and figures["blinks_per_minute"] is None:
+        found.append("too few frames a second for blinks")
+    trials, events = (
+        max((track.get("trials", 0) for track in figures["tracks"]), default=None),
+        figures["options"]["events"],
+    )
+    if trials is not None and trials < MIN_TRIALS * len(events):
+        found.append(f"only {trials} of {len(events)} events have a clean trace all around them")
     return found

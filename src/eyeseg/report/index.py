@@ -1,5 +1,6 @@
 """index.html: every run in an output folder, the doubtful ones first."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,11 +8,12 @@ from urllib.parse import quote
 
 from eyeseg.errors import InputError
 from eyeseg.report.doubts import doubts
-from eyeseg.report.markup import SIGNATURE, head, number, table, tag
+from eyeseg.report.markup import SIGNATURE, head, inert_json, number, table, tag
 from eyeseg.sinks.folder import IN_THE_WAY, RECORD, read_record
 
 INDEX = "index.html"
 COLUMNS = ("Input", "Frames", "With an eye", "Confidence", "Blinks a minute", "Why to look")
+FAILURES = '<script type="application/json" id="failures">'
 FAILED = 9.0  # outweighs all of a finished run's doubts
 
 
@@ -19,6 +21,13 @@ def is_index(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return file.read(len(SIGNATURE)) == SIGNATURE.encode()
     return False
+
+
+def earlier_failures(out: Path) -> list[str]:
+    try:
+        return list(json.loads((out / INDEX).read_bytes().rpartition(FAILURES.encode())[2].rpartition(b"<")[0]))
+    except ValueError:
+        return []
 
 
 def write_index(out: Path, failures: list[str]) -> None:
@@ -40,7 +49,9 @@ def write_index(out: Path, failures: list[str]) -> None:
     page = head(out.absolute().name) + table(COLUMNS, (cells for _, cells in sorted(rows, key=lambda row: -row[0])))
     draft = out / f".{INDEX}.{os.getpid()}"
     try:
-        draft.write_text(page, encoding="utf-8", errors="backslashreplace")
+        draft.write_text(
+            f"{page}{FAILURES}{inert_json(failures)}</script>", encoding="utf-8", errors="backslashreplace"
+        )
         draft.replace(out / INDEX)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """The parts that all pages share. Text is escaped here, and nowhere else."""
 
+import json
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -34,3 +35,8 @@ def table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> Markup:
 
 def number(value: float | None, pattern: str) -> str | None:
     return None if value is None else format(value, pattern)
+
+
+def inert_json(value: object) -> str:
+    """No text in it can end the script element that holds it."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from eyeseg.report.chart import inert_json
 from eyeseg.report.doubts import doubts
-from eyeseg.report.markup import ASSETS, Markup, head, number, table, tag
+from eyeseg.report.markup import ASSETS, Markup, head, inert_json, number, table, tag
 from eyeseg.sinks.folder import Record
 from eyeseg.sinks.samples import Sample
 from eyeseg.sinks.table import AT, table_rows

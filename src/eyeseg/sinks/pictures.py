@@ -14,6 +14,7 @@ from eyeseg.sources.frame import Frame
 from eyeseg.sources.pictures import is_stack
 
 MOVIE_NAMES = {"masks": "masks.mkv", "overlay": "overlay.mp4"}
+MAX_H264_PX = 16_384
 
 Sink = Callable[[Frame, Result], None]
 
@@ -52,6 +53,10 @@ def recording_sink(kind: str, path: Path, rate: float | None, origin_s: float) -
             raise InputError(frame.source, f"has {sizes}, so the video for --{kind} ends before it")
         if not frame.lead_in:  # A part does not know its tracks' final numbers.
             time_s = None if frame.time_s is None else frame.time_s - origin_s
+            if kind == "overlay" and max(shape) > MAX_H264_PX:
+                raise InputError(
+                    frame.source, f"has a side over {MAX_H264_PX} pixels, so it gets no video for --overlay"
+                )
             movie.add(_picture(kind, frame, result, numbered=False), time_s)
 
     with closing(Movie(path, rate)) as movie:

@@ -32,7 +32,7 @@ class Sampler:
 
     def add(self, frame: Frame, result: Result, source: str) -> None:
         for eye in result.eyes:
-            confidence = min(eye.confidence, 1 if eye.pupil_confidence is None else eye.pupil_confidence)
+            confidence = round(min(eye.confidence, 1 if eye.pupil_confidence is None else eye.pupil_confidence), 4)
             if eye.state == "open":
                 if self._count % self._stride == 0:
                     self._spread.append(_kept("typical", confidence, eye, frame, source))

@@ -54,9 +54,9 @@ class Timing:
         """For those frames alone."""
         return self if self.times_s is None else Timing(None, self.sidecar, self.times_s[first:end], first)
 
-    def check_count(self, source: Path, frames: int) -> None:
+    def check_count(self, source: Path, frames: int, advice: str = "") -> None:
         if self.times_s is not None and len(self.times_s) != frames:
-            raise InputError(source, f"has {frames} frames, but {self.sidecar} has {len(self.times_s)} times")
+            raise InputError(source, f"has {frames} frames, but {self.sidecar} has {len(self.times_s)} times.{advice}")
 
 
 def timing_of(source: Input, fps: float | None, sidecar: Path | None) -> Timing:

@@ -65,6 +65,8 @@ def _read_heif(path: Path) -> np.ndarray:
 
 def _read_picture(path: Path) -> np.ndarray:
     with path.open("rb") as file, Image.open(file, formats=FORMATS) as picture:
+        if picture.format != "MPO" and getattr(picture, "is_animated", False):  # a phone's JPEG may hold a preview
+            raise ValueError("is an animation. Save it as a video, or as a folder of frames")
         if picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B"):
             # Pillow would keep the top 8 bits, which are nearly empty if the camera gave 10 or 12.
             check_size(*picture.size)

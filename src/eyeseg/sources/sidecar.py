@@ -7,7 +7,8 @@ import numpy as np
 from eyeseg.errors import InputError
 from eyeseg.tables import check_file_size, read_times
 
-USUAL_STEPS_S = (1e-5, 1.0)  # from frame to frame. Outside these, numbers without a unit may not be seconds.
+STEPS_S = (1e-5, 1000.0)  # from frame to frame
+PLAIN_STEP_S = 1.0  # from this on, numbers without a unit may not be seconds
 
 
 def sidecar_beside(video: Path) -> Path | None:
@@ -36,10 +37,11 @@ def read_sidecar(path: Path) -> np.ndarray:
     steps_s = np.diff(times_s)
     if (steps_s < 0).any():
         raise InputError(path, f"has times that run backward, at frame {(steps_s < 0).argmax() + 1}")
-    if len(steps_s) and not has_unit and not USUAL_STEPS_S[0] < (usual := np.median(steps_s)) < USUAL_STEPS_S[1]:
+    usual = float(np.median(steps_s) or steps_s.mean()) if len(steps_s) else 0.1
+    if not STEPS_S[0] < usual < (STEPS_S[1] if has_unit else PLAIN_STEP_S):
         raise InputError(
             path,
-            f"has steps of {usual:g} from frame to frame, so its unit is unclear. "
+            f"has steps of {usual:g} s from frame to frame, so its unit is unclear. "
             "Give it as a text file whose first line is time_s, time_ms, time_us or time_ns",
         )
     return times_s

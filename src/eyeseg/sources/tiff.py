@@ -1,5 +1,6 @@
 """TIFF pictures and stacks, as cameras, microscopes and ImageJ write them."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,8 +22,12 @@ def read_tiff(path: Path) -> Iterator[np.ndarray]:
         promised, count = (tiff.imagej_metadata or {}).get("images", 1), 0
         first = tiff.pages.first
         check_size(first.imagewidth, first.imagelength)
+        if sum((tiff.imagej_metadata or {}).get(axis, 1) > 1 for axis in ("channels", "slices", "frames")) > 1:
+            raise ValueError("is a hyperstack, whose pages are no one series. Save the channel or slice with the eye")
+        if tiff.shaped_metadata and tiff.shaped_metadata[0].get("truncated"):
+            promised = math.prod(tiff.shaped_metadata[0]["shape"]) // first.size
         if promised > 1 and len(tiff.pages) == 1 and first.is_contiguous:
-            # ImageJ describes only the first page of a large stack, and the others' pixels follow it.
+            # ImageJ and tifffile describe only the first page of a large stack, and the others' pixels follow it.
             tiff.filehandle.seek(first.dataoffsets[0])
             for _ in range(min(promised, (tiff.filehandle.size - first.dataoffsets[0]) // first.nbytes)):
                 pixels = tiff.filehandle.read_array(f"{tiff.byteorder}{np.dtype(first.dtype).char}", first.size)

@@ -14,7 +14,7 @@ from av.filter import Graph
 from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
-from eyeseg.errors import InputError
+from eyeseg.errors import BACKWARD, DAMAGED, InputError
 from eyeseg.sources.clock import Clock
 from eyeseg.sources.frame import Frame, Pixels, Span, check_size, to_image, turned
 from eyeseg.sources.planes import Planes, colour_matrix, is_grey
@@ -25,6 +25,7 @@ PLANAR = {
     for kind in ("", "j")
     for layout, chroma_px in (("420", (2, 2)), ("422", (1, 2)), ("444", (1, 1)))
 }
+INDEX_BYTES, TRAILER_BYTES = 100, 2**20  # the most that follows an AVI's last frame: for each frame, and besides
 FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 
@@ -64,9 +65,9 @@ def read_video(path: Path, check_clock: bool = True, span: Span = Span()) -> Ite
         if not number:
             raise InputError(path, "has no frame that can be decoded")
         if damaged:
-            raise InputError(path, "is damaged or cut off; the frames that could be decoded were read")
+            raise InputError(path, DAMAGED)
         if check_clock and clock.ran_backward:
-            raise InputError(path, "has timestamps that run backward, so its times are wrong. Give its rate as --fps")
+            raise InputError(path, BACKWARD)
         if span.stop is None and (missing_s := clock.missing_s()):
             raise InputError(path, f"is cut off: it ends {missing_s:.1f} s short of its header")
 
@@ -164,15 +165,33 @@ def _display_matrix(picture: av.VideoFrame) -> tuple[int, int, int, int]:
     return a, b, c, d
 
 
+def _container(path: Path) -> InputContainer:
+    def open_with(flags: str) -> InputContainer:
+        # The whitelist keeps a playlist that poses as a video from opening a URL.
+        return av.open(str(path.absolute()), container_options={"protocol_whitelist": "file", "fflags": flags})
+
+    # MPEG program streams stamp only some frames, and genpts works out the rest.
+    container = open_with("+genpts")
+    if (
+        container.format.name == "avi"
+        and container.streams.video
+        and (index := container.streams.video[0].index_entries)
+    ):
+        # An AVI's times are its frames' places in line. Read straight on, it skips damage unseen, and later times are
+        # early. With sortdts it is read by its index, which is right unless a crash left frames past the index's end.
+        last = index[len(index) - 1]
+        if path.stat().st_size - last.pos - last.size < INDEX_BYTES * len(index) + TRAILER_BYTES:
+            container.close()
+            return open_with("+genpts+sortdts")
+    return container
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         if not path.stat().st_size:
             raise InputError(path, "is empty")
-        # The whitelist keeps a playlist that poses as a video from opening a URL.
-        # MPEG program streams stamp only some frames, and genpts works out the rest.
-        options = {"protocol_whitelist": "file", "fflags": "+genpts"}
-        with av.open(str(path.absolute()), container_options=options) as container:
+        with _container(path) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or container.format.name == "tty":  # FFmpeg can play text
                 raise InputError(path, "holds no video")

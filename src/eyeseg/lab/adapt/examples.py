@@ -13,6 +13,7 @@ from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.layouts import Record
 from eyeseg.lab.data.sets import DataSet, read_labels
 from eyeseg.lab.label import soft_regions
+from eyeseg.measure.pupil import MIN_EYE_PX
 from eyeseg.model import Model
 from eyeseg.patch import Box
 from eyeseg.search import SAME_EYE, search
@@ -67,8 +68,10 @@ def _marks(example: Example) -> list[Box]:
 def _eye_around(mark: Box, image: np.ndarray, found: list[Sighting], model: Model) -> Box | None:
     """The eye that holds a drawn pupil or iris, if the model can see it once it is told where to look."""
     tries = (look_upright(image, Box(mark.x, mark.y, n * mark.width), model.segmenter) for n in EYE_PER_PUPIL)
+    # The model may take the iris for a tiny eye. Taught so, it would find eyes too small to report a pupil in.
+    least = max(mark.width, min(1.5 * MIN_EYE_PX, USUAL_EYE_PER_PUPIL * mark.width))
     for views in ((seen.view for seen in found), tries):
-        fitting = [view for view in views if view.eye_box.distance(mark) < 0.5 and view.eye_box.width > mark.width]
+        fitting = [view for view in views if view.eye_box.distance(mark) < 0.5 and view.eye_box.width > least]
         if (best := max(fitting, key=lambda view: view.present, default=None)) and best.present > 0:
             return best.eye_box
     return None
