@@ -1,0 +1,51 @@
+"""Times `eyeseg analyse` and the report in Chromium for an hour at 200 Hz, made by repeating a short run's rows."""
+
+import argparse
+import json
+import shutil
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+from command import COMMAND, timed
+from playwright.sync_api import sync_playwright
+
+from eyeseg.sinks.table import table_rows, table_writer
+
+RATE, FRAMES = 200, 720_000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("close_up", type=Path, help="a video of one eye")
+    parser.add_argument("--screenshot", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        timed([COMMAND, "run", args.close_up, "-o", name, "--fps", RATE])
+        folder = Path(name, args.close_up.stem)
+        header, *rows = table_rows(folder / "eyes.csv")
+        with table_writer(folder / "eyes.csv", header) as table:
+            repeated = enumerate(islice(cycle(rows), FRAMES))
+            table.writerows((row[0], number, f"{number / RATE:.6f}", *row[3:]) for number, row in repeated)
+        (folder / "run.json").write_text(json.dumps(json.loads((folder / "run.json").read_text()) | {"frames": FRAMES}))
+        (events := folder / "events.txt").write_text("".join(f"{time_s}\n" for time_s in range(5, 3600, 71)))
+        took_s, memory = timed([COMMAND, "analyse", folder, "--events", events])
+        print(
+            f"analyse: {took_s:.1f} s, {memory:.0f} MB. The page: {(folder / 'report.html').stat().st_size / 1e6:.1f} MB"
+        )
+        page, start = (
+            playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
+            time.perf_counter(),
+        )
+        page.goto((folder / "report.html").as_uri())
+        page.wait_for_selector("#charts[data-view]")
+        print(f"It is drawn after {time.perf_counter() - start:.1f} s")
+        redraw = "(c) => { const t = performance.now(); c.ondblclick(); return performance.now() - t; }"
+        print(f"A redraw of the whole hour takes {page.locator('canvas').first.evaluate(redraw):.0f} ms")
+        if args.screenshot:
+            page.screenshot(path=args.screenshot, full_page=True)
+
+
+if __name__ == "__main__":
+    main()
