@@ -1,4 +1,4 @@
-"""Sclera, iris and pupil masks, ellipses and lid aperture from any picture or video of eyes."""
+"""Sclera, iris and pupil masks, ellipses, lid aperture and blinks from any picture or video of eyes."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

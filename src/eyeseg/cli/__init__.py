@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from importlib import import_module
 
 import click
@@ -27,7 +28,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"max_content_width": 120, "show_default": True})
 @click.version_option(__version__, message="eyeseg %(version)s")
 def app() -> None:
-    """Sclera, iris and pupil masks, ellipses and lid aperture from any picture or video of eyes."""
+    """Sclera, iris and pupil masks, ellipses, lid aperture and blinks from any picture or video of eyes."""
     gc.enable()
 
 
@@ -35,4 +36,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here needs them
     gc.disable()  # Imports and the exit make no garbage, and looking for it takes a tenth of a short run.
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="eyeseg")

@@ -132,8 +132,6 @@ def _pool(
         return pools.cluster(scheduler)
     if not workers and settings.device == "cpu" and is_long(sources):
         workers = min(pools.usable_cores(), MAX_OWN_WORKERS)
-    return (
-        pools.processes(workers, may_fork=settings.device == "cpu" and settings.threads == 1)
-        if workers and workers > 1
-        else pools.threads(workers)
-    )
+    if workers and workers > 1:
+        return pools.processes(workers, may_fork=settings.device == "cpu" and settings.threads == 1)
+    return pools.threads(workers)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def say(message: object) -> None:
-    click.echo(printable(message))
+    click.echo(printable(message), file=sys.stdout)  # named, as a progress bar puts its own there
 
 
 def complain(message: object) -> None:
