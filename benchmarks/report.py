@@ -31,13 +31,10 @@ def main() -> None:
         (folder / "run.json").write_text(json.dumps(json.loads((folder / "run.json").read_text()) | {"frames": FRAMES}))
         (events := folder / "events.txt").write_text("".join(f"{time_s}\n" for time_s in range(5, 3600, 71)))
         took_s, memory = timed([COMMAND, "analyse", folder, "--events", events])
-        print(
-            f"analyse: {took_s:.1f} s, {memory:.0f} MB. The page: {(folder / 'report.html').stat().st_size / 1e6:.1f} MB"
-        )
-        page, start = (
-            playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
-            time.perf_counter(),
-        )
+        page_mb = (folder / "report.html").stat().st_size / 1e6
+        print(f"analyse: {took_s:.1f} s, {memory:.0f} MB. The page: {page_mb:.1f} MB")
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
         page.goto((folder / "report.html").as_uri())
         page.wait_for_selector("#charts[data-view]")
         print(f"It is drawn after {time.perf_counter() - start:.1f} s")

@@ -169,7 +169,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(video, unb
             time.sleep(rng.uniform(0, 0.1))
             workers = children_of(process)
             process.send_signal(how)
-            assert "Traceback" not in process.communicate()[1]
+            assert "Traceback" not in process.communicate(timeout=120)[1]
         wait_until(lambda workers=workers: not any(map(is_running, workers)))
         assert not read_record(tmp_path / "two")["finished"]
         assert not (tmp_path / "two/eyes.csv").exists()
@@ -200,7 +200,7 @@ def test_a_full_disk_keeps_the_checkpoints_and_finishes_nothing(video, unbroken,
         resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))
 
     with started(video, "-o", tmp_path, *PICTURES, preexec_fn=limit) as process:
-        (line,) = process.communicate()[1].splitlines()
+        (line,) = process.communicate(timeout=120)[1].splitlines()
     assert (process.returncode, "could not write its results" in line) == (1, True)
     assert not read_record(tmp_path / "two")["finished"]
     assert eyeseg_command("run", video, "-o", tmp_path, *PICTURES).exit_code == 0
@@ -221,7 +221,7 @@ def test_a_second_run_into_the_same_folder_is_refused(video, unbroken, tmp_path)
     with started(video, "-o", tmp_path, *PICTURES) as first:
         wait_until(lambda: (tmp_path / "two/run.json").exists())
         second = eyeseg_command("run", video, "-o", tmp_path, "--side", "left", "--overwrite")
-        assert first.wait() == 0
+        assert first.wait(120) == 0
     assert (second.exit_code, "being written by another" in second.stderr) == (1, True)
     assert contents(tmp_path) == contents(unbroken)
 
@@ -230,7 +230,7 @@ def test_a_worker_that_dies_loses_nothing(video, unbroken, tmp_path):
     with started(video, "-o", tmp_path, *PICTURES, "--workers", 2) as process:
         wait_until(lambda: checkpoints(tmp_path))
         os.kill(max(children_of(process)), signal.SIGKILL)
-        assert process.wait() == 0
+        assert process.wait(120) == 0
     assert contents(tmp_path) == contents(unbroken)
 
 
@@ -254,7 +254,7 @@ def test_a_dask_cluster_that_loses_a_worker_loses_and_doubles_nothing(video, unb
         wait_until(lambda: checkpoints(out) and list(out.glob("*/.unfinished-*/tmp*")))
         doomed.kill()
         dask(*worker)
-        assert process.wait() == 0, process.stderr.read()
+        assert process.wait(120) == 0, process.stderr.read()
     assert contents(out) == contents(unbroken)
 
 

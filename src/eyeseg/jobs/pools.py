@@ -5,14 +5,14 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from eyeseg import __version__
 from eyeseg.errors import InputError, UsageError, imported
-from eyeseg.jobs.work import Job, Outcome, work
+from eyeseg.jobs.work import Job, Outcome, stored_outcome, work
 
 MAX_THREADS = 2  # More gain little, as a fifth of a frame's time holds Python's lock.
 CLUSTER_INPUTS, CLUSTER_PARTS = 64, 256
@@ -73,10 +73,16 @@ def processes(count: int, may_fork: bool) -> Iterator[Pool]:
             if stopping.is_set():
                 raise CancelledError
             try:
-                future = executor.submit(work, job)
+                future = executor.submit(_in_process, job)
             except BrokenExecutor:
                 executor = started(count)
-                future = executor.submit(work, job)
+                future = executor.submit(_in_process, job)
+
+        def collected(future: Future[None]) -> Outcome:
+            future.result()
+            if not (outcome := stored_outcome(job.folder)):
+                raise InputError(job.folder, "was changed or removed while the run needed it")
+            return _reported(outcome, progress)
 
         def wait() -> Outcome:
             try:
@@ -88,7 +94,7 @@ def processes(count: int, may_fork: bool) -> Iterator[Pool]:
                     raise CancelledError from None
             try:
                 with started(1) as alone:
-                    return _reported(alone.submit(work, job).result(), progress)
+                    return collected(alone.submit(_in_process, job))
             except BrokenExecutor as error:
                 raise InputError(job.part.source.path, CRASHED) from error
 
@@ -102,6 +108,11 @@ def processes(count: int, may_fork: bool) -> Iterator[Pool]:
         for child in multiprocessing.active_children():
             child.terminate()
         executor.shutdown(cancel_futures=True)
+
+
+def _in_process(job: Job) -> None:
+    """The outcome is left on disk. If a worker is ended while it sends a long reply, the pool waits for ever."""
+    work(job)
 
 
 def _live_and_die_with_parent() -> None:
