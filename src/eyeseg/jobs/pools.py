@@ -86,10 +86,8 @@ def processes(count: int, may_fork: bool) -> Iterator[Pool]:
 
         def wait() -> Outcome:
             try:
-                return _reported(future.result(), progress)
-            except (
-                BrokenExecutor
-            ):  # One crash fails every part that was under way. Alone, each shows if it is to blame.
+                return collected(future)
+            except BrokenExecutor:  # One crash fails every part that was under way. Alone, the culprit shows.
                 if stopping.is_set():
                     raise CancelledError from None
             try:
