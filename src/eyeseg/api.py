@@ -13,10 +13,9 @@ from eyeseg.model import Device, Model, load_model
 from eyeseg.result import Result, Side
 from eyeseg.search import Roi
 from eyeseg.sources.frame import Frame, Unreadable, to_image
-from eyeseg.sources.inputs import Timing, file_input, find_inputs, read_frames, timing_of
+from eyeseg.sources.inputs import Timing, file_input, find_inputs, read_frames, read_timing, timing_of
 from eyeseg.sources.pictures import from_pillow, read_pages
 from eyeseg.sources.rigs import rig_of
-from eyeseg.sources.sidecar import read_sidecar
 from eyeseg.tracker import Hints, Tracker
 
 MIN_FPS, MAX_FPS = 0.01, 50_000
@@ -69,7 +68,7 @@ def track(
         return _track_files(Path(recording), fps, sidecar, networks, hints)
     if isinstance(recording, np.ndarray) and (recording.ndim < 3 or (recording.ndim == 3 and recording.shape[2] <= 4)):
         raise ValueError(f"expected frames, but the shape {recording.shape} is that of one picture. Use `segment`")
-    timing = Timing(fps, sidecar, read_sidecar(sidecar) if sidecar else None)
+    timing = read_timing(fps, sidecar)
     frames = (Frame(_image(item), n, timing.of(n), UNNAMED) for n, item in enumerate(recording))
     return _tracked(frames, Tracker(networks, hints), timing, UNNAMED)
 

@@ -11,7 +11,20 @@ import numpy as np
 
 from eyeseg.analyse.scale import human_iris_px
 from eyeseg.errors import InputError
-from eyeseg.sinks.table import AT, COLUMNS, MEASURED, table_rows
+from eyeseg.sinks.table import (
+    AT,
+    COLUMNS,
+    CONFIDENCE,
+    FACE,
+    FRAME,
+    MEASURED,
+    SIDE,
+    SOURCE,
+    STATE,
+    TIME,
+    TRACK,
+    table_rows,
+)
 
 NUMBERS = (
     *("confidence", "eye_width_px", "aperture_px", "mrd1_px", "iris_major_px"),
@@ -20,7 +33,6 @@ NUMBERS = (
 PAUSE = 10  # a step of so many times the mean
 STATES = ("open", "partial", "closed")
 FIELDS = (*NUMBERS, "state", "human_iris_px")
-SOURCE, FRAME, TIME, TRACK, FACE, SIDE, STATE, CONFIDENCE = range(8)
 
 
 def measured_rows(path: Path) -> Iterator[list[str]]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from eyeseg.analyse.options import Options
 from eyeseg.analyse.recording import TABLES, Track, analyse_tracks, rounded
-from eyeseg.analyse.rows import FACE, FRAME, STATES, TRACK, Rows, measured_rows
+from eyeseg.analyse.rows import STATES, Rows, measured_rows
 from eyeseg.analyse.scale import IRIS_MM, IRIS_SD_MM, human_iris_px, scale_of
 from eyeseg.report.page import write_report
 from eyeseg.sinks.folder import Record
-from eyeseg.sinks.table import ANALYSED, AT, COLUMNS, SCALED, cell, table_writer
+from eyeseg.sinks.table import ANALYSED, AT, COLUMNS, FACE, FRAME, SCALED, TRACK, cell, table_writer
 
 SAMPLES = "samples.json"
 DERIVED_FILES = ("eyes.csv", *TABLES, "report.html")

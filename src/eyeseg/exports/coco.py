@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as run_lengths
 
-from eyeseg.analyse.rows import CONFIDENCE, FRAME, SIDE, SOURCE, STATE, TRACK, measured_rows
+from eyeseg.analyse.rows import measured_rows
 from eyeseg.errors import InputError
-from eyeseg.sinks.table import AT
+from eyeseg.sinks.table import AT, CONFIDENCE, FRAME, SIDE, SOURCE, STATE, TRACK
 from eyeseg.sources.inputs import distinct_names
 from eyeseg.sources.pictures import read_pages
 from eyeseg.sources.video import read_video

@@ -53,8 +53,9 @@ def write_export(run: Run, kind: str, out: Path, details: Details, overwrite: bo
 def _write_parquet(run: Run, folder: Path, only_eyes: str | None) -> None:
     import pyarrow  # noqa: F401 (pandas would ask for it by a message of its own)
 
-    tables = {name: getattr(run, name) for name in TABLES if f"{name}.csv" in run.record["files"]}
-    if len(run.events):
-        tables["events"] = run.events
-    for name, table in {only_eyes: run.eyes}.items() if only_eyes else ((f"{n}.parquet", t) for n, t in tables.items()):
-        table.to_parquet(folder / name, index=False)
+    if only_eyes:
+        run.eyes.to_parquet(folder / only_eyes, index=False)
+        return
+    names = [name for name in TABLES if f"{name}.csv" in run.record["files"]]
+    for name in [*names, "events"] if len(run.events) else names:
+        getattr(run, name).to_parquet(folder / f"{name}.parquet", index=False)

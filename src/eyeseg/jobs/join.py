@@ -14,11 +14,9 @@ from eyeseg.jobs.stitch import Numbers, carried_on, same_eyes
 from eyeseg.jobs.work import ROWS, Job, Outcome, stored_outcome
 from eyeseg.sinks.pictures import MOVIE_NAMES
 from eyeseg.sinks.samples import Sample, chosen
-from eyeseg.sinks.table import AT, MEASURED, cell, gap_row, table_rows, table_writer
+from eyeseg.sinks.table import FACE, FRAME, MEASURED, TIME, TRACK, cell, gap_row, table_rows, table_writer
 from eyeseg.sources.inputs import Timing
 from eyeseg.tracker import Memory
-
-FRAME, TIME, TRACK, FACE = (AT[name] for name in ("frame", "time_s", "track", "face"))
 
 
 class Done(NamedTuple):

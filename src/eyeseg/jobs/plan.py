@@ -95,13 +95,12 @@ def plan(source: Input, timing: Timing, named: bool) -> Plan:
         parts = [Part(replace(source, files=source.files[one]), timing, tuple(names[one])) for one in stretches]
         return Plan(parts, False, len(source.files), None)
     if timing.times_s is not None and len(timing.times_s) != frames:  # the count may be off, so it is made sure of
-        frames, fault = 0, None
+        frames, damaged = 0, False
         for one in read_frames(source, timing):
-            fault = one.error if isinstance(one, Unreadable) and source.is_video else None
-            frames += not fault
-        timing.check_count(
-            source.path, frames, " It is damaged or cut off: to read what is left, give --fps" * bool(fault)
-        )
+            damaged = source.is_video and isinstance(one, Unreadable)
+            frames += not damaged
+        advice = " It is damaged or cut off: to read what is left, give --fps" if damaged else ""
+        timing.check_count(source.path, frames, advice)
     ends = [piece.span.number + 2 * LEAD_IN_FRAMES for piece in pieces[1:]]
     parts = [Part(one, timing.between(one.span.number, end)) for one, end in zip(pieces, [*ends, None], strict=True)]
     return Plan(parts, True, frames, rate)

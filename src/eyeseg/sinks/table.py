@@ -19,6 +19,7 @@ SCALED = ("pupil_diameter", "aperture", "mrd1", "mrd2")
 ANALYSED = ("mm_per_px", *(f"{name}_mm" for name in SCALED), "gaze_yaw_deg", "gaze_pitch_deg")  # from whole tracks
 COLUMNS = (*MEASURED, *ANALYSED)
 AT = {name: index for index, name in enumerate(COLUMNS)}
+SOURCE, FRAME, TIME, TRACK, FACE, SIDE, STATE, CONFIDENCE = range(8)
 
 Row = tuple[object, ...]
 
@@ -72,7 +73,7 @@ def _cells(eye: Eye) -> Row:
     (gaze_x, gaze_y), (glint_x, glint_y) = eye.gaze or (None, None), eye.glint or (None, None)
     return (
         *(eye.track, eye.face, eye.side, eye.state),
-        *["" if number is None else f"{number:.3f}" for number in numbers],
+        *map(cell, numbers),
         *(eye.pupil_gap, cell(eye.mrd1_px), cell(eye.mrd2_px), cell(gaze_x, 4), cell(gaze_y, 4)),
         *(cell(glint_x), cell(glint_y)),
     )

@@ -59,10 +59,14 @@ class Timing:
             raise InputError(source, f"has {frames} frames, but {self.sidecar} has {len(self.times_s)} times.{advice}")
 
 
+def read_timing(fps: float | None, sidecar: Path | None) -> Timing:
+    return Timing(fps, sidecar, read_sidecar(sidecar) if sidecar else None)
+
+
 def timing_of(source: Input, fps: float | None, sidecar: Path | None) -> Timing:
     if not fps and not sidecar and source.is_video:
         sidecar = sidecar_beside(source.path)
-    return Timing(fps, sidecar, read_sidecar(sidecar) if sidecar else None)
+    return read_timing(fps, sidecar)
 
 
 def file_input(path: Path) -> Input:
