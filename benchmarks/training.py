@@ -4,20 +4,58 @@ import argparse
 import random
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from eyeseg.cli.lab import use_threads
-from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.data.mix import Mix, Reader
 from eyeseg.lab.data.sets import load
-from eyeseg.lab.recipes import RECIPES
-from eyeseg.lab.train import batched, is_narrow, new_network, train
+from eyeseg.lab.feed import batched
+from eyeseg.lab.recipes import GPU_RECIPES, RECIPES, Recipe
+from eyeseg.lab.step import is_narrow
+from eyeseg.lab.train import new_network, train
 
-WARM_UP, STEPS = 5, 40
+WARM_UP, STEPS = 5, 40  # for each worker, on a GPU
+
+
+def whole_rate(recipe: Recipe, network: nn.Module, mix: Mix, workers: int) -> float:
+    warm_up, count = (WARM_UP * workers, 2 * WARM_UP * workers) if workers else (WARM_UP, STEPS)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(train(recipe, network, mix, Path(folder, "checkpoint"), workers=workers)) as steps,
+    ):
+        ends = [time.perf_counter() for _ in islice(steps, warm_up + count + 1)]
+    return recipe.batch * count / (ends[-1] - ends[warm_up])
+
+
+def bare_rate(network: nn.Module, images: torch.Tensor) -> float:
+    ends = []
+    for _ in range(WARM_UP + STEPS // 2 + 1):
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=is_narrow(images.device)):
+            total = torch.stack([output.float().square().mean() for output in network(images)]).sum()
+        total.backward()
+        total.item()
+        ends.append(time.perf_counter())
+    return len(images) * (STEPS // 2) / (ends[-1] - ends[WARM_UP])
+
+
+def report(name: str, read: Reader, device: str, threads: int) -> None:
+    # On a GPU every sample counts once, as if none were echoed.
+    recipe = RECIPES[name] if device == "cpu" else replace(GPU_RECIPES[name], echo=1)
+    # A pool is drawn once at the start, and renewed at the same rate whatever its size.
+    recipe = replace(recipe, renders=replace(recipe.renders, chunks=16))
+    mix, network = Mix(read, recipe.data_sets, recipe.renders, device), new_network(recipe, device)
+    whole = whole_rate(recipe, network, mix, threads if recipe.echo else 0)
+    mix.seek(0)
+    images = batched([recipe.sample(mix, random.Random(n)) for n in range(recipe.batch)], device)["image"]
+    bare = bare_rate(network, images)
+    print(f"{name}: {whole:.0f} samples a second, and the bare network {bare:.0f}: {whole / bare:.0%}", flush=True)
 
 
 def main() -> None:
@@ -29,26 +67,7 @@ def main() -> None:
     use_threads(args.threads)
     read = cache(partial(load, args.data))
     for name in ("segmenter", "locator", "refiner"):
-        recipe = RECIPES[name]
-        # A pool is drawn once at the start, and renewed at the same rate whatever its size.
-        recipe = replace(recipe, renders=replace(recipe.renders, chunks=16))
-        mix = Mix(read, recipe.data_sets, recipe.renders, args.device)
-        network = new_network(recipe, args.device)
-        with tempfile.TemporaryDirectory() as folder:
-            steps = train(recipe, network, mix, Path(folder, "checkpoint"))
-            ends = [time.perf_counter() for _ in islice(steps, WARM_UP + STEPS + 1)]
-            steps.close()
-        whole = recipe.batch * STEPS / (ends[-1] - ends[WARM_UP])
-        images = batched([recipe.sample(mix, random.Random(n)) for n in range(recipe.batch)], args.device)["image"]
-        ends = []
-        for _ in range(WARM_UP + STEPS // 2 + 1):
-            with torch.autocast(images.device.type, torch.bfloat16, enabled=is_narrow(images.device)):
-                total = torch.stack([output.float().square().mean() for output in network(images)]).sum()
-            total.backward()
-            total.item()
-            ends.append(time.perf_counter())
-        bare = recipe.batch * (STEPS // 2) / (ends[-1] - ends[WARM_UP])
-        print(f"{name}: {whole:.0f} samples a second, and the bare network {bare:.0f}: {whole / bare:.0%}")
+        report(name, read, args.device, args.threads)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from eyeseg.lab import papers
 from eyeseg.lab.class_losses import iou_loss
 from eyeseg.lab.data.labels import as_regions
 from eyeseg.lab.experiments import minenet, robustness, scn, sequences
+from eyeseg.lab.feed import batched
 from eyeseg.lab.networks.minenet import MinENet
-from eyeseg.lab.train import batched
 from eyeseg.model import SHIPPED_MODELS
 
 

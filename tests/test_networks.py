@@ -11,11 +11,12 @@ import torch
 from eyeseg.lab.choices import NAMES, Choices, base_recipe
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.export import parameter_count, to_onnx
+from eyeseg.lab.feed import batched
 from eyeseg.lab.networks.minenet import MinENet
 from eyeseg.lab.networks.minenet_lstm import MinENetLSTM
 from eyeseg.lab.optimiser import Optimiser
 from eyeseg.lab.papers import FRAME_NETWORKS, PATCH_NETWORKS
-from eyeseg.lab.train import batched, new_network
+from eyeseg.lab.train import new_network
 
 SAME_NETWORK_AS_SEGNET = ("scn", "scn-latent")
 
@@ -36,11 +37,12 @@ def test_the_contract(name, tmp_path):
     assert batch["image"].dtype == torch.uint8
     network, losses = new_network(recipe), []
     optimiser = Optimiser(network, adam=recipe.optimiser == "adam")
+    optimiser.set_rate(1e-2)
     for _ in range(25):
         outputs = network(batch["image"])
         network.zero_grad()
         recipe.backward(network, terms := recipe.loss(outputs, batch))
-        optimiser.step(1e-2)
+        optimiser.step()
         losses.append(sum(terms.values()).item())
     assert isinstance(outputs, tuple)
     assert losses[-1] < 0.95 * losses[0]

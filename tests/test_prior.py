@@ -10,9 +10,10 @@ from torch.distributions import Normal, kl_divergence
 from eyeseg.lab.choices import Choices, base_recipe
 from eyeseg.lab.class_losses import cross_entropy_loss, iou_loss
 from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.feed import batched
 from eyeseg.lab.prior import losses
 from eyeseg.lab.prior.stages import constrained, prior_recipe
-from eyeseg.lab.train import batched, new_network, train
+from eyeseg.lab.train import new_network, train
 
 SMALL = {
     "scn": Choices(steps=3, width=1 / 16),

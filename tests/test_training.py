@@ -1,6 +1,7 @@
 import hashlib
 import json
 import random
+import shutil
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,15 +12,18 @@ import pytest
 import torch
 from conftest import draw, eyeseg_command, read_rows
 from PIL import Image
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from eyeseg import InputError
-from eyeseg.lab import recipes, train
+from eyeseg.lab import feed, recipes, train
+from eyeseg.lab.choices import started_from
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import to_onnx
+from eyeseg.lab.feed import batched
 from eyeseg.lab.optimiser import Muon
 from eyeseg.lab.render.compose import to_bytes
+from eyeseg.lab.workshop import load_weights
 from eyeseg.model import SHIPPED, Network
 
 names = pytest.mark.parametrize("name", ["locator", "segmenter", "refiner"])
@@ -51,6 +55,11 @@ def steps(recipe, network, data, checkpoint):
     return train.train(recipe, network, Mix(partial(load, data), recipe.data_sets, recipe.renders), checkpoint)
 
 
+def drawn_batches(recipe, data, start=0, workers=0):
+    mix = Mix(partial(load, data), recipe.data_sets, recipe.renders)
+    return list(feed.batches(recipe, mix, start, torch.device("cpu"), workers))
+
+
 def inputs_for(name, picture):
     windows = {
         "locator": np.s_[24:216, :, :1],
@@ -71,7 +80,7 @@ def assert_agree(network, path, image):
 @names
 def test_onnx_agrees_with_pytorch(name, tmp_path, picture):
     recipe, image = recipes.RECIPES[name], inputs_for(name, picture)[None]
-    network = recipe.network()
+    network = recipe.built()
     network.load_state_dict(load_file(SHIPPED / f"{name}.safetensors"))
     to_onnx(recipe, network, tmp_path / "exact.onnx")
     outputs = onnxruntime.InferenceSession(tmp_path / "exact.onnx").run(None, {"images": image})
@@ -108,7 +117,7 @@ def test_the_command_exports_a_model_that_agrees_and_runs(name, data, tmp_path, 
     monkeypatch.setitem(recipes.RECIPES, name, small(name, 3))
     model = tmp_path / "model"
     assert eyeseg_command("train", data, "--recipe", name, "-o", model).exit_code == 0
-    network = recipes.RECIPES[name].network()
+    network = recipes.RECIPES[name].built()
     network.load_state_dict(load_file(model / f"{name}.safetensors"))
     assert_agree(network, model / f"{name}.onnx", inputs_for(name, picture))
     assert eyeseg_command("run", data / "rig" / "images", "-o", tmp_path, "--model", model).exit_code == 0
@@ -120,7 +129,7 @@ def test_the_command_exports_a_model_that_agrees_and_runs(name, data, tmp_path, 
 @names
 def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
     recipe = recipes.RECIPES[name]
-    network = recipe.network()
+    network = recipe.built()
     network.load_state_dict(load_file(SHIPPED / f"{name}.safetensors"))
     assert_agree(network, SHIPPED / f"{name}.onnx", inputs_for(name, picture))
     manifest = json.loads((SHIPPED / f"{name}.json").read_text())
@@ -134,12 +143,45 @@ def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
     assert trained == planned
 
 
+def test_workers_draw_what_one_process_does(data):
+    recipe = small("segmenter", 12)
+    recipe = replace(recipe, renders=replace(recipe.renders, steps_per_chunk=1, chunk_eyes=2))
+    alone, shared = (drawn_batches(recipe, data, workers=count) for count in (0, 2))
+    torch.testing.assert_close(shared, alone, rtol=0, atol=0)
+
+
+def test_echoed_batches_remix_the_latest_draws_and_resume(data, monkeypatch):
+    monkeypatch.setattr(feed, "ECHOED_BATCHES", 2)
+    plain = small("locator", 4)
+    echoed = replace(plain, steps=11, echo=3)
+    draws, whole = (
+        [{image.numpy().tobytes() for image in batch["image"]} for batch in drawn_batches(recipe, data)]
+        for recipe in (plain, echoed)
+    )
+    assert [len(batch) for batch in whole] == [plain.batch] * 11
+    for step, batch in list(enumerate(whole))[3:]:
+        older, newer = draws[step // 3 - 1 : step // 3 + 1]
+        assert (batch <= older | newer, batch <= older, batch <= newer) == (True, False, False)
+    torch.testing.assert_close(drawn_batches(echoed, data, start=10), drawn_batches(echoed, data)[10:], rtol=0, atol=0)
+
+
+@names
+def test_a_model_of_other_widths_can_be_trained_on(name, tmp_path):
+    recipe = recipes.RECIPES[name]
+    widths = tuple(width + 8 for width in recipe.widths)
+    shutil.copy(SHIPPED / f"{name}.json", tmp_path)
+    save_file(recipe.network(*widths).state_dict(), tmp_path / f"{name}.safetensors")
+    started = started_from(recipe, tmp_path)
+    load_weights(started.built(), tmp_path / f"{name}.safetensors")
+    assert started.widths == widths
+
+
 def test_a_region_without_labels_has_no_loss(data):
     recipe = small("segmenter", 1)
     mix, rng = Mix(partial(load, data), (RIG,), replace(recipe.renders, share=0)), random.Random(0)
     samples = [sample for _ in range(8) if (sample := recipe.sample(mix, rng))["present"]]
-    batch = train.batched(samples)
-    outputs = recipe.network()(batch["image"])
+    batch = batched(samples)
+    outputs = recipe.built()(batch["image"])
     (slope,) = torch.autograd.grad(recipe.loss(outputs, batch)["regions"], outputs[0])
     assert torch.pixel_shuffle(slope, 4).any((0, 2, 3)).tolist() == [False, False, True]
 

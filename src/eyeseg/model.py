@@ -48,6 +48,8 @@ class Network:
         options.intra_op_num_threads = self._threads
         if self._path.stem == "locator":  # or the memory for its rare, large inputs would be kept, twice over
             options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        if self._provider == PROVIDERS["cuda"]:
+            onnxruntime.preload_dlls()  # CUDA and cuDNN, also from where pip puts them
         try:
             session = onnxruntime.InferenceSession(self._graph, options, providers=[self._provider])
         except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -55,7 +55,7 @@ def open_workshop(data: Path, without: tuple[str, ...], device: str, threads: in
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:  # PyTorch asserts that it was built with CUDA
         raise click.UsageError(printable(f"the device {device} cannot be used: {error}")) from error
-    return Workshop(Corpus(data, without), device, compiled, watch, say)
+    return Workshop(Corpus(data, without), device, compiled, watch, say, threads)
 
 
 def watch(name: str, total: int, steps: Iterator[tuple[int, dict[str, float]]]) -> None:

@@ -7,7 +7,7 @@ import click
 from eyeseg.cli import lab, options
 from eyeseg.cli.terminal import complain, progress_bar, say
 from eyeseg.errors import InputError, UsageError
-from eyeseg.model import load_model
+from eyeseg.model import Device, load_model
 
 
 @click.command()
@@ -16,13 +16,14 @@ from eyeseg.model import load_model
 @click.option("--model", metavar="NAME_OR_PATH", required=True, help="A model from `train --recipe teacher`.")
 @click.option("--every", type=options.COUNT, default=30, help="Take every Nth frame of a recording.")
 @options.threads
-def label(inputs: tuple[Path, ...], out: Path, model: str, every: int, threads: int) -> None:
+@options.device
+def label(inputs: tuple[Path, ...], out: Path, model: str, every: int, threads: int, device: Device) -> None:
     """Make a data set with a model's soft masks, to train on."""
     errors: list[InputError] = []
     with lab.reported_errors(), progress_bar() as bar:
         from eyeseg.lab.label import items_of, label
 
-        if (teacher := load_model(model, threads)).outliner:
+        if (teacher := load_model(model, threads, device)).outliner:
             raise UsageError(f"{model} is one of the papers' networks, but labels come from a teacher or a segmenter")
         try:
             count, labelled = label(

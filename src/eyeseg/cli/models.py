@@ -35,7 +35,7 @@ def models() -> None:
         recipes = _table("Recipes, for eyeseg train --recipe", "recipe", "input", "parameters", "32-bit MiB")
         for recipe in (base_recipe(name, Choices()) for name in NAMES):
             with torch.device("meta"):
-                parameters = parameter_count(recipe.network())
+                parameters = parameter_count(recipe.built())
             framing = recipe.framing
             takes = (
                 "any frame" if recipe.name == "locator" else f"{framing.width_px}×{framing.height_px} {framing.input}"

@@ -36,11 +36,8 @@ def model(text: str = "default, minenet, or a folder from `eyeseg train`.") -> C
 
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 threads = click.option("--threads", type=COUNT, default=1, help="CPU threads for a network.")
-networks = together(
-    model(),
-    threads,
-    click.option("--device", type=click.Choice(("cpu", "cuda")), default="cpu", help="Where the networks run."),
-)
+device = click.option("--device", type=click.Choice(("cpu", "cuda")), default="cpu", help="Where the networks run.")
+networks = together(model(), threads, device)
 hints = together(
     click.option("--roi", metavar="X,Y,W,H", help="Look for eyes only here, in pixels."),
     click.option("--side", type=SIDE, help="Which eye a close-up shows. In a face, keep only this one."),

@@ -37,7 +37,7 @@ def train(
     with lab.reported_errors():
         from eyeseg.lab.choices import Choices, base_recipe, chosen_recipe
 
-        choices = Choices(without=without, start=start, **given)
+        choices = Choices(without=without, start=start, gpu=device.startswith("cuda"), **given)
         base_recipe(recipe, choices)  # so that wrong options are named before the data is read
         workshop = lab.open_workshop(data, without, device, threads, compiled)
         plan = chosen_recipe(recipe, choices, workshop.corpus)

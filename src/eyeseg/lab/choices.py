@@ -4,14 +4,19 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import nn
+
 from eyeseg.errors import InputError, UsageError
 from eyeseg.lab import papers
 from eyeseg.lab.data.corpus import Corpus
-from eyeseg.lab.recipes import RECIPES, Recipe
+from eyeseg.lab.recipes import GPU_RECIPES, RECIPES, Recipe
 from eyeseg.model import model_folder
 
 NAMES = (*RECIPES, *papers.NAMES)
 CHUNKS_APART = 100_000
+MAX_STRIDE = 4  # a transformer cuts its tokens with a longer one
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Choices:
     seed: int = 0
     without: tuple[str, ...] = ()
     start: str | None = None  # a model
+    gpu: bool = False
 
 
 def base_recipe(name: str, choices: Choices) -> Recipe:
@@ -40,7 +46,8 @@ def base_recipe(name: str, choices: Choices) -> Recipe:
         raise UsageError(f"a shape prior needs single masks of an eye, which {name} does not train on")
     if name == "fan" and choices.classes == 4:
         raise UsageError("fan has no points on the pupil, so it draws three classes")
-    recipe = RECIPES.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
+    own = GPU_RECIPES if choices.gpu and not choices.prior else RECIPES
+    recipe = own.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
     return replace(
         recipe,
         steps=choices.steps or recipe.steps,
@@ -80,4 +87,17 @@ def started_from(recipe: Recipe, folder: Path) -> Recipe:
     manifest = json.loads(path.read_bytes())
     first_chunk = manifest["recipe"]["renders"].get("first_chunk", 0) + CHUNKS_APART
     start = {"sha256": manifest["sha256"], "recipe": manifest["recipe"]}
-    return replace(recipe, start=start, renders=replace(recipe.renders, first_chunk=first_chunk))
+    widths = _stored_widths(recipe, path.with_suffix(".safetensors")) if recipe.widths else None
+    return replace(recipe, start=start, widths=widths, renders=replace(recipe.renders, first_chunk=first_chunk))
+
+
+def _stored_widths(recipe: Recipe, path: Path) -> tuple[int, ...]:
+    """Each stage begins with a convolution that has a stride."""
+    with torch.device("meta"):
+        layers = recipe.built().named_modules()
+    firsts = [name for name, layer in layers if isinstance(layer, nn.Conv2d) and 1 < layer.stride[0] <= MAX_STRIDE]
+    try:
+        with safe_open(path, "pt") as file:
+            return tuple(file.get_slice(f"{name}.weight").get_shape()[0] for name in firsts)
+    except (SafetensorError, OSError) as error:
+        raise InputError(path, f"has no weights of a {recipe.name} ({error})") from error

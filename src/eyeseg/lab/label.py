@@ -4,7 +4,7 @@ import csv
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,7 @@ from eyeseg.errors import InputError, UsageError
 from eyeseg.lab.data.labels import read_classes
 from eyeseg.lab.data.layouts import REGIONS, Record, is_set, read_records
 from eyeseg.lab.staging import staged
-from eyeseg.model import Model, Network
+from eyeseg.model import Model, Network, load_model
 from eyeseg.patch import Box, cut_patch, patch_to_frame
 from eyeseg.search import CLOSE_UP_SHARE, search
 from eyeseg.sighting import Sighting
@@ -24,6 +24,7 @@ from eyeseg.sources.frame import Unreadable, to_rgb
 from eyeseg.sources.inputs import Input, distinct_names, find_inputs, read_frames
 from eyeseg.sources.pictures import TIFF_SUFFIXES, read_pages
 
+ZOOMS = (0.95, 1.1)
 MIN_AGREEMENT = 0.3  # the IoU with people's pupil, under which the model has failed on a picture
 
 
@@ -36,15 +37,20 @@ class Item:
 
 
 def soft_regions(image: np.ndarray, boxes: Iterable[Box], segmenter: Network) -> np.ndarray:
-    """The chances of opening, iris and pupil, 0 to 255. Each is the mean for the patch and its mirror image."""
-    regions = np.zeros((*image.shape[:2], 3), np.uint8)
+    """The chances of opening, iris and pupil, 0 to 255.
+
+    Each is the mean for a few patches and their mirror images, so it is soft where those disagree.
+    """
+    regions = np.zeros((*image.shape[:2], 3), np.float32)
     for box in boxes:
-        patch = to_rgb(cut_patch(image, box))
-        logits = (segmenter(patch)[0] + segmenter(cv2.flip(patch, 1))[0][..., ::-1]) / 2
-        chances = np.minimum.accumulate(0.5 + 0.5 * np.tanh(logits / 2))
-        levels = (255 * chances).round().astype(np.uint8).transpose(1, 2, 0)
-        regions = np.maximum(regions, cv2.warpAffine(levels, patch_to_frame(box), image.shape[1::-1]))
-    return regions
+        total = np.zeros_like(regions)
+        for view in (replace(box, width=box.width * zoom) for zoom in ZOOMS):
+            patch = to_rgb(cut_patch(image, view))
+            logits = np.stack([segmenter(patch)[0], segmenter(cv2.flip(patch, 1))[0][..., ::-1]])
+            chances = np.minimum.accumulate(0.5 + 0.5 * np.tanh(logits / 2), 1).mean(0)
+            total += cv2.warpAffine(cv2.merge(list(chances)), patch_to_frame(view), image.shape[1::-1])
+        regions = np.maximum(regions, total)
+    return cv2.convertScaleAbs(regions, alpha=255 / len(ZOOMS))
 
 
 def items_of(paths: list[Path], every: int, complain: Callable[[InputError], None]) -> Iterator[Item]:
@@ -74,6 +80,8 @@ def items_of(paths: list[Path], every: int, complain: Callable[[InputError], Non
 def label(items: Iterable[Item], out: Path, model: Model) -> tuple[int, int]:
     """Returns how many pictures the set has, and how many of them got soft labels."""
     rows, labelled = [], 0
+    is_slow = model.segmenter.manifest["recipe"]["name"] == "teacher"
+    finder = replace(model, segmenter=load_model().segmenter) if is_slow else model
     with staged(out) as folder:
         for item in items:
             picture, mask, soft_mask = _places(folder, item.row["image"])
@@ -81,8 +89,8 @@ def label(items: Iterable[Item], out: Path, model: Model) -> tuple[int, int]:
                 shutil.copyfile(item.file, _made(picture))
             else:
                 Image.fromarray(item.image).save(_made(picture))
-            found = search(item.image, model)
-            soft = soft_regions(item.image, (seen.view.next_box for seen in found), model.segmenter)
+            found = search(item.image, finder)
+            soft = soft_regions(item.image, (seen.box for seen in found), model.segmenter)
             usable, findings = bool(found), _findings(found, item.image)
             if item.record and item.record.regions:
                 Image.fromarray(classes := read_classes(item.record, item.image.shape)).save(_made(mask))

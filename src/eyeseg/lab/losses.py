@@ -10,6 +10,12 @@ from eyeseg.locate import CHANNELS
 
 Batch = dict[str, Tensor]
 OFFSET_WEIGHTS = (2.0, 2.0, 1.5, 0.3, 0.5)  # along, across, size, and the roll's cosine and sine
+YES_OR_NO = ("eye", "in_face", "left", "small_face")
+
+
+def _weighted(errors: Tensor, weights: tuple[float, ...]) -> Tensor:
+    """Summed over the last axis. The weights stay numbers, as a CUDA graph cannot copy a tensor from the host."""
+    return torch.stack([weight * error for weight, error in zip(weights, errors.unbind(-1), strict=True)]).sum(0)
 
 
 def _region_loss(logits: Tensor, truth: Tensor, total: Callable[[Tensor], Tensor]) -> Tensor:
@@ -30,7 +36,7 @@ def segmenter_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tenso
     error = F.smooth_l1_loss(eye[:, 1:6], batch["offset"], beta=0.05, reduction="none")
     return {
         "regions": (trust * _region_loss(logits, truth, total)).sum(1).mean(),
-        "box": 0.5 * (error @ error.new_tensor(OFFSET_WEIGHTS) * batch["box_trust"]).mean(),
+        "box": 0.5 * (_weighted(error, OFFSET_WEIGHTS) * batch["box_trust"]).mean(),
         "present": F.binary_cross_entropy_with_logits(eye[:, 0], batch["present"]),
         "upright": 0.15 * (F.softplus(eye[:, 6] * batch["uprightness"].sign()) * batch["uprightness"].abs()).mean(),
     }
@@ -50,21 +56,19 @@ def refiner_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]
     error = F.binary_cross_entropy_with_logits(verdict, torch.stack([overlap, exact.float()], 1), reduction="none")
     return {
         "pupil": (trust * _region_loss(logits, truth, total)).mean(),
-        "verdict": (trust * (error @ error.new_tensor((0.5, 0.1)))).mean(),
+        "verdict": (trust * _weighted(error, (0.5, 0.1))).mean(),
     }
 
 
 def locator_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
     cells, truth = outputs[0].float().permute(0, 2, 3, 1), batch["values"]
-    yes_or_no = torch.tensor([name in ("eye", "in_face", "left") for name in CHANNELS], device=cells.device)
-    error = torch.where(
-        yes_or_no,
-        F.binary_cross_entropy_with_logits(cells, truth.clamp(0, 1), reduction="none"),
-        F.smooth_l1_loss(cells, truth, beta=0.1, reduction="none"),
-    )
-    error = (error * batch["weights"]).sum((1, 2)).mean(0)
+    entropy = F.binary_cross_entropy_with_logits(cells, truth.clamp(0, 1), reduction="none")
+    distance = F.smooth_l1_loss(cells, truth, beta=0.1, reduction="none")
+    entropy, distance = ((error * batch["weights"]).sum((1, 2)).mean(0) for error in (entropy, distance))
+    error = torch.stack([(entropy if name in YES_OR_NO else distance)[n] for n, name in enumerate(CHANNELS)])
     return {
         "eye": error[0],
-        "box": error[1:6] @ error.new_tensor(OFFSET_WEIGHTS),
-        "face": 0.3 * error[6:].sum(),
+        "box": _weighted(error[1:6], OFFSET_WEIGHTS),
+        "face": 0.3 * error[6:-1].sum(),
+        "small_face": 0.3 * error[-1],
     }

@@ -1,5 +1,7 @@
 """Muon for the convolutions' kernels and AdamW for the rest, or Adam for all, with state that is plain tensors."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
@@ -20,10 +22,12 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         for kernel in group["params"]:
             gradient = _rows(kernel.grad)
-            momentum = self.state[kernel].setdefault("momentum_buffer", torch.zeros_like(gradient))
+            if kernel not in self.state:
+                self.state[kernel]["momentum_buffer"] = torch.zeros_like(gradient)
+            momentum = self.state[kernel]["momentum_buffer"]
             update = _orthogonalised(gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
             size = ADAMW_RMS * max(update.shape) ** 0.5
-            _rows(kernel).mul_(1 - group["lr"] * KERNEL_DECAY).sub_(update, alpha=group["lr"] * size)
+            _rows(kernel).sub_(update.add_(_rows(kernel), alpha=KERNEL_DECAY / size).mul_(group["lr"]), alpha=size)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -33,7 +37,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     (a, b, c), matrix = QUINTIC, matrix / matrix.norm().clamp(min=1e-7)
     for _ in range(ROUNDS):
         square = matrix @ matrix.T
-        matrix = a * matrix + (b * square + c * square @ square) @ matrix
+        matrix = matrix.addmm(square.addmm(square, square, beta=b, alpha=c), matrix, beta=a)
     return matrix
 
 
@@ -43,17 +47,22 @@ class Optimiser:
         pretrained = [p for name, p in network.named_parameters() if name.startswith("pretrained.")]
         kernels = [p for p in own if p.ndim == 4 and p.shape[-1] > 1 and not adam]
         others = [p for p in own if not any(p is kernel for kernel in kernels)]
-        self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(others, weight_decay=0 if adam else 0.01, fused=True)
-        ]
+        device = own[0].device
+        adamw = partial(torch.optim.AdamW, fused=True, capturable=device.type == "cuda")
+        self._parts: list[torch.optim.Optimizer] = [adamw(others, weight_decay=0 if adam else 0.01)]
         if kernels:
             self._parts.insert(0, Muon(kernels, {}))
         if pretrained:
-            self._parts.append(torch.optim.AdamW([{"params": pretrained, "share": PRETRAINED_SHARE}], fused=True))
+            self._parts.append(adamw([{"params": pretrained, "share": PRETRAINED_SHARE}]))
+        for part in self._parts:  # the rate is a tensor, so that a replayed step sees it change
+            part.param_groups[0]["lr"] = torch.zeros((), device=device)
 
-    def step(self, rate: float) -> None:
+    def set_rate(self, rate: float) -> None:
         for part in self._parts:
-            part.param_groups[0]["lr"] = rate * part.param_groups[0].get("share", 1)
+            part.param_groups[0]["lr"].fill_(rate * part.param_groups[0].get("share", 1))
+
+    def step(self) -> None:
+        for part in self._parts:
             part.step()
 
     def state_dict(self) -> dict[str, Tensor]:

@@ -41,7 +41,7 @@ def descend_sum(_: nn.Module, terms: dict[str, Tensor]) -> None:
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    network: Callable[[], nn.Module]
+    network: Callable[..., nn.Module]
     sample: Callable[[Mix, random.Random], Sample]
     loss: Callable[[tuple[Tensor, ...], Batch], dict[str, Tensor]]
     renders: RenderPool
@@ -59,6 +59,11 @@ class Recipe:
     prior: tuple[Term, ...] | None = None
     resolution: Literal["high"] | None = None  # of the eyes that it trains on
     start: dict[str, Any] | None = None  # the hash and the recipe of the weights that it starts from
+    widths: tuple[int, ...] | None = None  # the network's arguments: the channels of its stages
+    echo: int | None = None  # steps for each batch that is drawn. It makes the recipe one for a GPU.
+
+    def built(self) -> nn.Module:
+        return self.network(*self.widths or ())
 
     @property
     def role(self) -> str:
@@ -91,6 +96,7 @@ GUESSED_PUPIL = (1.0, 1.0, 0.15)  # in photos of dark irises, the labelling mode
 SEGMENTER = Recipe(
     name="segmenter",
     network=Segmenter,
+    widths=(16, 32, 64, 96),
     sample=patch_sample,
     loss=segmenter_loss,
     renders=RenderPool(0.44, height=144, width=192, eye_widths_px=(88, 165), steps_per_chunk=10),
@@ -112,6 +118,7 @@ SEGMENTER = Recipe(
 LOCATOR = Recipe(
     name="locator",
     network=Locator,
+    widths=(16, 32, 48),
     sample=tile_sample,
     loss=locator_loss,
     renders=RenderPool(0.25, height=128, width=128, eye_widths_px=(34, 130), steps_per_chunk=10),
@@ -131,6 +138,7 @@ LOCATOR = Recipe(
 REFINER = Recipe(
     name="refiner",
     network=Refiner,
+    widths=(16, 48, 80, 96),
     sample=crop_sample,
     loss=refiner_loss,
     renders=RenderPool(0.85, 128, 192, (90, 190), steps_per_chunk=6, mouse_and_infrared_shares=(0.15, 0.55)),
@@ -146,12 +154,27 @@ REFINER = Recipe(
 TEACHER = Recipe(
     name="teacher",
     network=Teacher,
+    widths=(48, 96, 96, 128),
     sample=patch_sample,
     loss=segmenter_loss,
-    renders=replace(SEGMENTER.renders, share=0.7, steps_per_chunk=1),
-    data_sets=(DataSet("studio_faces", "face", 0.24), DataSet("scenes", "scene", 0.06)),
+    renders=replace(SEGMENTER.renders, share=0.86, steps_per_chunk=1, mouse_and_infrared_shares=(0.1, 0.45)),
+    data_sets=(DataSet("studio_faces", "face", 0.11), DataSet("scenes", "scene", 0.03)),
     steps=20_000,
     batch=12,
+    rate=2e-3,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (LOCATOR, SEGMENTER, REFINER, TEACHER)}
+
+
+def _for_gpu(recipe: Recipe, steps: int, batch: int, echo: int, draws_per_chunk: int) -> Recipe:
+    renders = replace(recipe.renders, chunks=48, chunk_eyes=256, steps_per_chunk=draws_per_chunk)
+    return replace(recipe, steps=steps, batch=batch, echo=echo, renders=renders)
+
+
+GPU_RECIPES = {
+    "locator": _for_gpu(LOCATOR, steps=30_000, batch=1024, echo=5, draws_per_chunk=12),
+    "segmenter": _for_gpu(SEGMENTER, steps=60_000, batch=1024, echo=5, draws_per_chunk=6),
+    "refiner": _for_gpu(REFINER, steps=30_000, batch=1024, echo=5, draws_per_chunk=4),
+    "teacher": _for_gpu(TEACHER, steps=15_000, batch=128, echo=2, draws_per_chunk=12),
+}

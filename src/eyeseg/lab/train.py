@@ -1,13 +1,9 @@
 """The one training loop."""
 
-import random
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from collections.abc import Generator
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -15,10 +11,10 @@ from torch import Tensor, nn
 
 from eyeseg.errors import InputError
 from eyeseg.lab.data.mix import Mix
-from eyeseg.lab.data.patches import Sample
-from eyeseg.lab.losses import Batch
+from eyeseg.lab.feed import batches
 from eyeseg.lab.optimiser import Optimiser
-from eyeseg.lab.recipes import Recipe
+from eyeseg.lab.recipes import UNTIL_STOPPED, Recipe
+from eyeseg.lab.step import stepper
 from eyeseg.lab.stopping import EarlyStopping
 
 CHECKPOINT_STEPS = 500
@@ -32,18 +28,11 @@ class Stateful(Protocol):
 
 def new_network(recipe: Recipe, device: str = "cpu") -> nn.Module:
     torch.manual_seed(recipe.seed)
-    return recipe.network().to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return recipe.built().to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def is_narrow(device: torch.device) -> bool:
-    """Whether to compute in 16 bits. Without the processor's own support, that is emulated and slower."""
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-
-
-def batched(samples: list[Sample], device: torch.device | str = "cpu") -> Batch:
-    """The frames of clips are laid end to end."""
-    join = np.concatenate if samples[0]["image"].ndim == 4 else np.stack
-    return {key: torch.from_numpy(join([sample[key] for sample in samples])).to(device) for key in samples[0]}
+def rate_at(recipe: Recipe, step: int) -> float:
+    return recipe.rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / recipe.steps) / 0.8)
 
 
 def train(
@@ -53,6 +42,7 @@ def train(
     checkpoint: Path,
     compiled: bool = False,
     stopping: EarlyStopping | None = None,
+    workers: int = 0,
 ) -> Generator[tuple[int, dict[str, float]]]:
     """Trains in place, from the checkpoint if there is one. Yields each step's number and losses."""
     device = next(network.parameters()).device
@@ -61,48 +51,23 @@ def train(
     if stopping:
         parts["best"] = stopping
     start = _restore(checkpoint, recipe, parts) if checkpoint.exists() else 0
-    narrow = is_narrow(device)
-    # Compiled, PyTorch 2.13 on a CPU gives `interpolate`'s input no gradient, silently.
-    # The networks for frames do not use it, and MinENet's PReLUs make it five times slower uncompiled.
-    whole = compiled and recipe.framing.input == "frame"
-    forward = torch.compile(network, dynamic=False) if whole else network
-    loss = torch.compile(recipe.loss, dynamic=False) if compiled else recipe.loss
-    for step, (batch, seed) in enumerate(_batches(recipe, mix, start, device), start):
+    take_step = stepper(recipe, network, optimiser, compiled)
+    for step, batch in enumerate(batches(recipe, mix, start, device, workers), start):
         if stopping and stopping.is_over(step):
             break
         network.train()
-        torch.manual_seed(seed)
-        with torch.autocast(device.type, torch.bfloat16, enabled=narrow):
-            outputs = forward(batch["image"])
-        losses = loss(outputs, batch)
-        network.zero_grad()
-        recipe.backward(network, losses)
-        optimiser.step(recipe.rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / recipe.steps) / 0.8))
+        torch.manual_seed(recipe.seed * UNTIL_STOPPED + step)
+        optimiser.set_rate(rate_at(recipe, step))
+        losses = take_step(batch)
         last = step + 1 == recipe.steps
         if stopping:
             stopping.watch(network, step + 1, last)
             last |= stopping.is_over(step + 1)
         if (step + 1) % CHECKPOINT_STEPS == 0 or last:
             _save(checkpoint, recipe, step + 1, parts)
-        yield step + 1, {name: value.item() for name, value in losses.items()}
+        yield step + 1, losses
     if stopping:
         network.load_state_dict(stopping.weights)
-
-
-def _batches(recipe: Recipe, mix: Mix, start: int, device: torch.device) -> Iterator[tuple[Batch, int]]:
-    """Each step's batch and seed. They depend on the step alone, so the next is drawn while this one trains."""
-
-    def drawn(step: int) -> tuple[Batch, int]:
-        mix.use(recipe.data_sets_at(step))
-        mix.seek(step)
-        rng = random.Random(f"{recipe.seed} {step}")
-        return batched([recipe.sample(mix, rng) for _ in range(recipe.batch)], device), rng.getrandbits(32)
-
-    with ThreadPoolExecutor(1) as drawer:
-        coming = (drawer.submit(drawn, step) for step in range(start, recipe.steps))
-        for ready, _ in pairwise(chain(coming, [None])):
-            assert ready
-            yield ready.result()
 
 
 def check_settings(checkpoint: Path, recipe: Recipe) -> None:

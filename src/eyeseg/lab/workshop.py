@@ -20,13 +20,14 @@ from eyeseg.lab.data.framed import plain_sample
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import export
+from eyeseg.lab.feed import batched
 from eyeseg.lab.prior.picture import COLUMNS, prior_picture
 from eyeseg.lab.prior.stages import constrained, prior_recipe
 from eyeseg.lab.prior.vaegan import ShapePrior
 from eyeseg.lab.recipes import UNTIL_STOPPED, Recipe
 from eyeseg.lab.selection import check_enough, usable_examples, usable_eyes
 from eyeseg.lab.stopping import EarlyStopping
-from eyeseg.lab.train import batched, check_settings, new_network, train
+from eyeseg.lab.train import check_settings, new_network, train
 
 Steps = Iterator[tuple[int, dict[str, float]]]
 DIGEST_FILE = "data.sha256"
@@ -56,6 +57,7 @@ class Workshop:
     compiled: bool = False
     watch: Callable[[str, int, Steps], None] = unwatched  # runs the steps, given their name and number
     tell: Callable[[str], None] = logging.getLogger(__name__).info
+    workers: int = 1  # processes that draw samples for a GPU
 
     def make(self, recipe: Recipe, out: Path, start: Path | None = None, prior_folder: Path | None = None) -> None:
         """Resumes where it was stopped, and does nothing if the model is finished."""
@@ -74,7 +76,9 @@ class Workshop:
                 (out / DIGEST_FILE).write_text(self.corpus.digest)
             if recipe.prior:
                 recipe = constrained(recipe, self._prior(recipe, mix, prior_folder or out))
-            self.watch(out.name, recipe.steps, train(recipe, network, mix, checkpoint, self.compiled, stopping))
+            workers = self.workers if recipe.echo else 0
+            steps = train(recipe, network, mix, checkpoint, self.compiled, stopping, workers)
+            self.watch(out.name, recipe.steps, steps)
             export(recipe, network, mix, out)
 
     def _is_finished(self, recipe: Recipe, out: Path) -> bool:

@@ -47,8 +47,8 @@ def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, 
     training, held_back = _split(frames, records)
     with staged(out) as folder:
         examples = completed(training, load_model(start))
-        for base, network, origin in networks:
-            recipe = started_from(_gently(base, steps), origin)
+        for base, network in networks:
+            recipe = _gently(base, steps)
             mix = Mix(lambda _: examples, recipe.data_sets, recipe.renders)
             watch(recipe.name, recipe.steps, train(recipe, network, mix, checkpoint := checkpoint_of(recipe, folder)))
             export(recipe, network, mix, folder)
@@ -58,14 +58,15 @@ def tune(frames: Path, out: Path, start: str, steps: int, watch: Callable[[str, 
     return Report(len(training), len(held_back), untouched, mean_ious(held_back, start), mean_ious(held_back, out))
 
 
-def starting_networks(model: str) -> list[tuple[Recipe, nn.Module, Path]]:
-    """Each with its recipe, and the folder that its weights are from. Raises InputError if they cannot be tuned."""
+def starting_networks(model: str) -> list[tuple[Recipe, nn.Module]]:
+    """Each with its recipe. Raises InputError if they cannot be tuned."""
     files = DEFAULT_FILES | network_files(model)
     if "outliner" in files:
         raise InputError(model, "is one of the papers' networks. Fine-tune that with: eyeseg train --start")
-    networks = [(recipe, new_network(recipe), files[recipe.role].parent) for recipe in (LOCATOR, SEGMENTER, REFINER)]
-    for recipe, network, folder in networks:
-        load_weights(network, folder / f"{recipe.role}.safetensors")
+    recipes = [started_from(recipe, files[recipe.role].parent) for recipe in (LOCATOR, SEGMENTER, REFINER)]
+    networks = [(recipe, new_network(recipe)) for recipe in recipes]
+    for recipe, network in networks:
+        load_weights(network, files[recipe.role].with_suffix(".safetensors"))
     return networks
 
 

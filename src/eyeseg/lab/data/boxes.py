@@ -115,14 +115,21 @@ def face_eyes(image: np.ndarray, regions: np.ndarray, trust: Trust, row: dict[st
         near = [p for p in openings if math.dist(p.mean(0), centre) < min(0.6 * usual_width, spacing / 2)]
         if near:
             box = box_around(near[0], roll)
-            xs, ys = near[0].astype(int).T
-            sure = regions[ys, xs, 0].mean() > 205 and (0.65 if frontal else 0.4) < box.width / usual_width < 1.5
+            sure = _is_plausible(near[0], regions) and (0.65 if frontal else 0.4) < box.width / usual_width < 1.5
             eyes.append(replace(rough, box=box, region_trust=trust, box_trust=1.0) if sure else rough)
         elif frontal and sum(map(len, openings)) < 0.1 * usual_width**2 and _looks_shut(image, rough.box):
             eyes.append(replace(rough, region_trust=(0.5, 0.5, 0.5), box_trust=0.15))
         else:
             eyes.append(rough)
     return tuple(eyes)
+
+
+def _is_plausible(opening: np.ndarray, regions: np.ndarray) -> bool:
+    """Where a labelling model takes a shut lid or a profile's outline for an opening, that is bent or has no iris."""
+    xs, ys = (points := opening.astype(np.int32)).T
+    hull = cv2.fillConvexPoly(np.zeros(regions.shape[:2], np.uint8), cv2.convexHull(points), (1,))
+    sureness, iris_share, _ = regions[ys, xs].mean(0) / 255
+    return bool(sureness > 0.8 and iris_share > 0.25 and len(points) > 0.87 * cv2.countNonZero(hull))
 
 
 def _looks_shut(image: np.ndarray, box: Box) -> bool:

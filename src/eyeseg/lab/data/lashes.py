@@ -26,18 +26,20 @@ def with_hanging_lashes(
     tops = np.full(STRIPS, points.imag.mean())
     np.minimum.at(tops, ((points.real - left) * (STRIPS / span)).astype(int), points.imag)
 
-    dice, count = np.random.default_rng(rng.getrandbits(32)), int(log_uniform(rng, 20, 110))
+    dice, count = np.random.default_rng(rng.getrandbits(32)), int(log_uniform(rng, 20, 140))
     along = dice.beta(1.6, 1.6, (count, 1))
     roots = left + span * along + 1j * (np.interp(along * STRIPS - 0.5, np.arange(STRIPS), tops) - 0.02 * width)
     # Lashes fan out from the middle, and stick together in clumps.
     clumps = 0.25 * np.sin(along * rng.uniform(30, 70)) + dice.normal(0, 0.15, along.shape)
     angles = rng.triangular(-0.9, 0.9) + rng.uniform(0.3, 2) * (along - 0.5) + clumps
-    lengths = width * log_uniform(rng, 0.04, 0.25) * dice.uniform(0.3, 1.1, along.shape)
+    lengths = width * log_uniform(rng, 0.04, 0.3) * dice.uniform(0.3, 1.1, along.shape)
     curves = (roots + 1j * lengths * GROWTH * np.exp(-1j * angles * (0.5 + 0.7 * GROWTH))) * level
     lines = (np.stack([curves.real, curves.imag], -1) * 2**SUBPIXEL_BITS).astype(np.int32)
     cover = np.zeros(opening.shape, np.uint8)
     cv2.polylines(cover, list(lines), False, (170,), 1, cv2.LINE_AA, SUBPIXEL_BITS)
     cv2.polylines(cover, list(lines[:, :3].copy()), False, (255,), 1, cv2.LINE_AA, SUBPIXEL_BITS)
     shade = cv2.GaussianBlur(cover, (0, 0), log_uniform(rng, 0.3, 1.6))
-    clear = cv2.convertScaleAbs(shade, alpha=-rng.uniform(0.35, 0.95), beta=255)
-    return cv2.multiply(image, cv2.merge([clear] * 3), scale=1 / 255)
+    share = shade * np.float32(rng.uniform(0.35, 0.95) / 255)
+    # In infrared, and in a lamp's light, lashes are paler than the pupil behind them.
+    tone = np.multiply(cv2.mean(image)[:3], rng.choice((0, rng.uniform(0.2, 0.9))))
+    return cv2.blendLinear(image, cv2.add(np.zeros_like(image), np.append(tone, 0)), 1 - share, share)

@@ -10,7 +10,7 @@ import numpy as np
 
 from eyeseg.lab.data.clutter import cluttered
 from eyeseg.lab.data.example import Example
-from eyeseg.lab.data.pool import RenderPool, render_chunk
+from eyeseg.lab.data.pool import RenderPool, RenderStore
 from eyeseg.lab.data.sets import DataSet
 from eyeseg.lab.data.tones import typology_angle
 
@@ -38,8 +38,7 @@ class Mix:
 
     def __init__(self, read: Reader, data_sets: tuple[DataSet, ...], pool: RenderPool, device: str = "cpu") -> None:
         self._read, self._pool, self._device = read, pool, device
-        self._chunks: dict[int, list[Example]] = {}
-        self._window = range(0)
+        self._renders, self._step = RenderStore(pool, device), 0
         self._loaded: dict[DataSet, list[Example]] = {}
         self.use(data_sets)
 
@@ -59,14 +58,16 @@ class Mix:
         self.scenes = [example.with_pixels().image for example in self._real if example.kind == "scene"]
         self.eye_count = sum(len(example.eyes) for example in self._real)
 
-    def seek(self, step: int) -> None:
-        if not self._pool.share:
-            return
-        newest = step // self._pool.steps_per_chunk + self._pool.chunks // 8 + 1
-        self._window = range(max(0, newest - self._pool.chunks), newest)
-        self._chunks = {i: self._chunks.get(i) or render_chunk(self._pool, i, self._device) for i in self._window}
+    def share(self, steps_ahead: int) -> None:
+        """Lets copies of it in other processes draw for steps up to so far behind the one that it has sought."""
+        self._renders = RenderStore(self._pool, self._device, steps_ahead)
+
+    def seek(self, step: int, render: bool = True) -> None:
+        self._step = step
+        if render:
+            self._renders.fill(step)
 
     def draw(self, rng: random.Random) -> Example:
         if rng.random() < self._render_share:
-            return rng.choice(self._chunks[rng.choice(self._window)])
+            return self._renders.draw(self._step, rng)
         return rng.choices(self._real, cum_weights=self._cumulative)[0].with_pixels()

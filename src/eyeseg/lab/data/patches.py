@@ -51,7 +51,7 @@ def _with_eye(example: Example, index: int, rng: random.Random) -> Sample:
     if example.kind == "face" and trust[2] and rng.random() < 0.15:
         image, trust = as_infrared(image, regions, rng), (trust[0], trust[1], 1.0)
     upright = example.kind in ("face", "human")  # as its box has it
-    if upright and rng.random() < 0.15:
+    if upright and rng.random() < 0.18:
         image = with_hanging_lashes(image, regions[..., 0], -turn, box.width / view.patch_scale, rng)
     if rng.random() < 0.5:
         image, regions, offset = cv2.flip(image, 1), cv2.flip(regions, 1), offset * (-1, 1, 1, 1, -1)
@@ -118,7 +118,8 @@ def _sample(
     uprightness: float = 0.0,
 ) -> Sample:
     rows, columns = PATCH_HEIGHT // BLOCK_PX, PATCH_WIDTH // BLOCK_PX
-    blocks = regions.reshape(rows, BLOCK_PX, columns, BLOCK_PX, 3).transpose(0, 2, 4, 1, 3)
+    strips = np.array(cv2.split(regions)).view(f"u{BLOCK_PX}")  # a block's row moves as one number
+    blocks = strips.reshape(3, rows, BLOCK_PX, columns).transpose(1, 3, 0, 2).copy().view(np.uint8)
     return {
         "image": image,
         "regions": blocks.reshape(rows, columns, -1),

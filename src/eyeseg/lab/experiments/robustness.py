@@ -17,8 +17,8 @@ from eyeseg.lab.evaluation.scores import MEASURES, score_case
 from eyeseg.lab.evaluation.tables import table
 from eyeseg.lab.experiments.bench import Bench
 from eyeseg.lab.experiments.minenet import PAPER
+from eyeseg.lab.feed import batched
 from eyeseg.lab.losses import Batch
-from eyeseg.lab.train import batched
 from eyeseg.outliner import Outliner
 from eyeseg.patch import Box
 

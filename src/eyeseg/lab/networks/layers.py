@@ -39,7 +39,7 @@ class Up(nn.Module):
         return self.merge(F.interpolate(self.narrow(coarse), scale_factor=2.0) + fine)
 
 
-def unet_stages(widths: tuple[int, int, int, int], kernel: int, stride: int) -> tuple[nn.ModuleList, nn.ModuleList]:
+def unet_stages(widths: tuple[int, ...], kernel: int, stride: int) -> tuple[nn.ModuleList, nn.ModuleList]:
     """The stages down and up, for an RGB input. `kernel` and `stride` are the first layer's."""
     first, second, third, fourth = widths
     down = [

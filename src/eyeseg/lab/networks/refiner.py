@@ -21,12 +21,12 @@ def stretched(images: Tensor) -> Tensor:
 class Refiner(nn.Module):
     """Returns the logits of the whole pupil, and the two numbers by which `refiner.Glance` judges them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *widths: int) -> None:
         super().__init__()
-        self.down, self.up = unet_stages((16, 32, 48, 64), kernel=4, stride=2)
-        self.pupil = nn.Conv2d(16, 4, 1)
+        self.down, self.up = unet_stages(widths, kernel=4, stride=2)
+        self.pupil = nn.Conv2d(widths[0], 4, 1)
         cells = (CROP_PX // 16) ** 2
-        self.summary = nn.Sequential(conv(64, 32, kernel=1), nn.Flatten(), nn.Linear(32 * cells, 64), nn.ReLU())
+        self.summary = nn.Sequential(conv(widths[-1], 32, kernel=1), nn.Flatten(), nn.Linear(32 * cells, 64), nn.ReLU())
         self.verdict = nn.Linear(64, 2)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:

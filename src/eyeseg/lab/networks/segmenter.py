@@ -18,12 +18,12 @@ class Segmenter(nn.Module):
     In training the logits stay in blocks, as `pixel_unshuffle` packs them, since the loss is far faster on those.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *widths: int) -> None:
         super().__init__()
-        self.down, self.up = unet_stages((32, 48, 64, 80), kernel=6, stride=4)
-        self.regions = nn.Conv2d(32, 3 * BLOCK_PX**2, 1)
+        self.down, self.up = unet_stages(widths, kernel=6, stride=4)
+        self.regions = nn.Conv2d(widths[0], 3 * BLOCK_PX**2, 1)
         cells = (PATCH_HEIGHT // 32) * (PATCH_WIDTH // 32)
-        self.summary = nn.Sequential(conv(80, 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
+        self.summary = nn.Sequential(conv(widths[-1], 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
         self.eye = nn.Linear(64, 6)
         self.upside_down = nn.Linear(64, 1)
         nn.init.zeros_(self.upside_down.weight)  # so that stored weights which lack this layer start out upright

@@ -15,15 +15,15 @@ DEPTHS = (4, 8, 12)  # the layers that are read: early ones know edges, and late
 
 
 class Teacher(Segmenter):
-    def __init__(self) -> None:
+    def __init__(self, *widths: int) -> None:
         from transformers import Dinov2Config, Dinov2Model
 
-        super().__init__()
+        super().__init__(*widths)
         if torch.get_default_device().type == "meta":  # only its size is asked for, which needs no download
             self.pretrained = Dinov2Model(Dinov2Config(hidden_size=FEATURES, num_attention_heads=6, image_size=518))
         else:
             self.pretrained = Dinov2Model.from_pretrained(PRETRAINED)
-        self.hint = nn.Sequential(conv(len(DEPTHS) * FEATURES, 128, kernel=1), conv(128, 48))
+        self.hint = nn.Sequential(conv(len(DEPTHS) * FEATURES, 128, kernel=1), conv(128, widths[1]))
 
     def hints(self, images: Tensor) -> dict[int, Tensor]:
         pixels = F.interpolate(0.8 * standardise(images), [TOKEN_PX * side for side in GRID], mode="bilinear")

@@ -35,6 +35,10 @@ class Anatomy:
     upper_wave: Tensor  # how far the margins stray from a plain arch
     lower_wave: Tensor
     notch: Tensor  # how much the opening narrows at the caruncle
+    blunt: Tensor  # 0 to 1, how round the ball's outer end is
+    upper_rim: Tensor  # the lids' thickness, as far as it shows between the ball and the lashes
+    lower_rim: Tensor
+    outer_rim: Tensor  # from the ball's outer end to where the two rows of lashes meet
     closure: Tensor  # 0 open, 1 shut
     squint: Tensor  # the share of the opening that the cheek pushes the lower lid over
     gaze_u: Tensor  # sines of the eyeball's turn in the head
@@ -58,6 +62,7 @@ def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_
     mouse = dice.chance(mouse_share)
     off_axis = dice.chance(0.45) * (1 - 0.7 * mouse)
     view_u, view_v = dice.bell(0.8) * off_axis, dice.bell(0.8) * off_axis
+    view_u = torch.lerp(view_u, view_u.sign() * dice.uniform(0.55, 0.95), dice.chance(0.12) * (1 - mouse))
     # Seen from the side the eye is shorter, so in eye widths all else grows.
     grow = (1 - 0.8 * view_u**2).rsqrt() * dice.uniform(0.9, 1.15)
     mood = dice.uniform()
@@ -71,7 +76,7 @@ def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_
         infrared=torch.maximum(dice.chance(infrared_share), mouse * dice.chance(0.95)),
         glasses=dice.chance(0.2) * (1 - mouse),
         hair=dice.chance(0.12 + 0.3 * mouse),
-        lit_pupil=dice.chance(0.08 + 0.3 * mouse),
+        lit_pupil=dice.chance(0.12 + 0.26 * mouse),
         x_px=dice.bell(1),
         y_px=dice.bell(1),
         width_px=width_px * dice.uniform(0.92, 1.08),
@@ -79,20 +84,24 @@ def random_eyes(dice: Dice, width_px: float, mouse_share: float = 0.2, infrared_
         nasal=2 * dice.chance(0.5) - 1,
         upper=species((0.14, 0.33), (0.28, 0.46)) * grow,
         lower=species((0.08, 0.2), (0.26, 0.44)) * grow,
-        upper_skew=dice.bell(0.3) + 0.2 * view_u,
-        lower_skew=dice.bell(0.3) + 0.2 * view_u,
+        upper_skew=dice.bell(0.3),
+        lower_skew=dice.bell(0.3),
         upper_power=species((0.55, 1.15), (0.5, 0.9)),
         lower_power=species((0.55, 1.3), (0.5, 0.9)),
         upper_wave=dice.bell(0.12),
         lower_wave=dice.bell(0.2),
         notch=dice.uniform(0, 0.5) * dice.chance(0.6),
+        blunt=dice.uniform(0, 0.7) * dice.chance(0.6) * (1 - mouse),
+        upper_rim=dice.uniform(0, 0.02) + dice.chance(0.25) * dice.uniform(0, 0.04),
+        lower_rim=dice.uniform(0.01, 0.075),
+        outer_rim=dice.log_uniform(0.015, 0.16),
         closure=closure,
         squint=dice.chance(0.25) * dice.uniform(0.1, 0.5) * (1 - mouse) * (1 - closure),
         gaze_u=dice.bell(0.8) * (1 - 0.55 * mouse),
         gaze_v=dice.bell(0.42),
         view_u=view_u,
         view_v=view_v,
-        iris_radius=species((0.165, 0.25), (0.44, 0.6)) * grow,
+        iris_radius=species((0.175, 0.265), (0.44, 0.6)) * grow,
         pupil_ratio=torch.lerp(dice.uniform(0.16, 0.72), dice.log_uniform(0.08, 0.72), mouse),
         pupil_u=dice.bell(0.08) * (1 + 1.5 * mouse),
         pupil_v=dice.bell(0.08) * (1 + 1.5 * mouse),
@@ -128,7 +137,7 @@ def discs(eye: Anatomy) -> tuple[Disc, Disc]:
     sine = torch.hypot(normal_u, normal_v).clamp(max=0.92)
     aspect = (1 - sine**2).sqrt()
     angle = torch.atan2(normal_v, normal_u) + math.pi / 2
-    u = 0.4 * eye.gaze_u + 0.16 * eye.view_u
+    u = (0.4 * eye.gaze_u * (1 - 0.6 * eye.view_u.square()) + 0.28 * eye.view_u).clamp(-0.42, 0.42)
     v = 0.4 * eye.gaze_v + 0.24 * eye.view_v + 0.5 * (eye.lower - eye.upper) - 0.025
     # The cornea's refraction makes the pupil look rounder than the limbus, and nearer the apex.
     room = eye.iris_radius * aspect * (1 - eye.pupil_ratio)
@@ -147,10 +156,13 @@ def lids(eye: Anatomy, u: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     t = (2 * u).clamp(-1.3, 1.3)
     bulge = 1 - t * t
     narrowing = 1 - eye.notch * (1 - ((t * eye.nasal - 0.8) / 0.3) ** 2).clamp(min=0) ** 2
+    # Seen from the side, the lids curve away behind the ball, whose own outline then ends the opening.
+    pointedness = (1 - eye.blunt * (-t * eye.nasal).clamp(0, 1)) * (1 - 0.75 * (t * eye.view_u).clamp(0, 1))
 
     def arch(skew: Tensor, power: Tensor, wave: Tensor) -> Tensor:
-        height = (1 - (t + skew * bulge) ** 2) * (1 + wave * (4 * t + 40 * skew).sin())
-        return height * (height.abs() + 0.02).log().mul(power - 1).exp() * narrowing
+        leaning = t + (skew - 0.35 * eye.view_u).clamp(-0.5, 0.5) * bulge
+        height = (1 - leaning**2) * (1 + wave * (4 * t + 40 * skew).sin())
+        return height * (height.abs() + 0.02).log().mul(power * pointedness - 1).exp() * narrowing
 
     sag = 0.24 * eye.view_v * bulge
     top = sag - eye.upper * arch(eye.upper_skew, eye.upper_power, eye.upper_wave)

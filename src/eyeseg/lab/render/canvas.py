@@ -35,6 +35,12 @@ class Canvas:
         self.above, self.below, self.above_open = top - self.v, self.v - bottom, open_top - self.v
         self.beyond_corner = self.u.abs() - 0.5
         self.outside = torch.maximum(torch.maximum(self.above, self.below), self.beyond_corner)
+        # The same distances from the lashes' roots, which lie a lid's thickness away from the ball.
+        stretch = 1 + 2 * eye.outer_rim * (self.u * eye.nasal < 0)
+        top, bottom, _ = lids(eye, along := self.u / stretch)
+        rim = (1 - 4 * along.square()).clamp(min=0).sqrt() * (1 - eye.closure.square())
+        self.above_roots, self.below_roots = top - eye.upper_rim * rim - self.v, self.v - bottom - eye.lower_rim * rim
+        self.beyond_roots = along.abs() - 0.5
         self.iris, self.pupil = discs(eye)
         self.iris_x, self.iris_y = self.iris.local(self.u, self.v)
         self.iris_rho = torch.hypot(self.iris_x, self.iris_y)

@@ -9,7 +9,7 @@ from torch import Tensor
 from eyeseg.lab.render.anatomy import Anatomy, Disc, lids, turn
 from eyeseg.lab.render.canvas import Canvas, bump, ramp
 from eyeseg.lab.render.dice import Dice
-from eyeseg.lab.render.eyeball import paint_eyeball, paint_glints
+from eyeseg.lab.render.eyeball import paint_eyeball, paint_glints, sclera_tone
 from eyeseg.lab.render.occluders import lashes, paint_glasses, strands
 from eyeseg.lab.render.surround import paint_surround, skin_tone
 
@@ -29,9 +29,13 @@ class Renders:
     closure: Tensor  # (n,), 0 open to 1 shut
 
 
+def as_bytes(planes: Tensor) -> Tensor:
+    """Images or regions as (n, h, w, channels) of 8 bits."""
+    return (planes * 255).round().byte().permute(0, 2, 3, 1).contiguous()
+
+
 def to_bytes(planes: Tensor) -> np.ndarray:
-    """Images or regions as an (n, h, w, channels) array of 8 bits."""
-    return (planes * 255).round().byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    return as_bytes(planes).cpu().numpy()
 
 
 @torch.no_grad()
@@ -40,13 +44,13 @@ def render(eyes: Anatomy, height: int, width: int, seed: int) -> Renders:
     dice = Dice(len(eyes.roll), seed, eyes.roll.device)
     canvas = Canvas(eyes, height, width)
     tone = skin_tone(canvas, dice)
-    hair = tone * dice.log_uniform(0.05, 0.55)
+    hair, white = tone * dice.log_uniform(0.05, 0.55), sclera_tone(canvas, dice, tone)
     glints, glint_centres = paint_glints(canvas, dice)
-    ball = paint_eyeball(canvas, dice, tone) + glints
+    ball = paint_eyeball(canvas, dice, tone, white) + glints
     # Tears and translucent tissue blur the line between lid and ball.
     wet_edge = ramp(-canvas.outside, dice.uniform(0.01, 0.05)) * (eyes.closure < 0.9)
     opening = torch.lerp(canvas.opening, wet_edge, dice.chance(0.5) * dice.uniform(0.5, 1))
-    picture = torch.lerp(paint_surround(canvas, dice, tone, hair), ball, opening)
+    picture = torch.lerp(paint_surround(canvas, dice, tone, hair, white), ball, opening)
     picture = torch.lerp(picture, hair * dice.uniform(0.4, 1), lashes(canvas, dice))
     picture = torch.lerp(picture, hair + eyes.mouse * dice.uniform(0, 1), strands(canvas, dice))
     picture = paint_glasses(canvas, dice, picture) * _light(canvas, dice)

@@ -21,7 +21,7 @@ class Dice:
         self._generator = torch.Generator().manual_seed(seed)
 
     def table(self, *shape: int) -> Tensor:
-        return torch.rand(self.count, *shape, generator=self._generator).to(self.device)
+        return torch.rand(self.count, *shape, generator=self._generator).to(self.device, non_blocking=True)
 
     def uniform(self, low: float = 0.0, high: float = 1.0, channels: int = 1) -> Tensor:
         return low + (high - low) * self.table(channels, 1, 1)
@@ -38,7 +38,7 @@ class Dice:
 
     def colour(self, *palette: tuple[float, float, float]) -> Tensor:
         """A random place on the line through the palette's colours."""
-        colours = torch.tensor(palette, device=self.device)[..., None, None]
+        colours = torch.tensor(palette).to(self.device, non_blocking=True)[..., None, None]
         place = self.uniform(0, len(palette) - 1)
         first = place.long().flatten()
         return torch.lerp(colours[first], colours[first + 1], place.frac())

@@ -13,21 +13,22 @@ IRIS_COLOURS = (
 MAX_GLINTS = 6
 
 
-def paint_eyeball(canvas: Canvas, dice: Dice, skin: Tensor) -> Tensor:
+def sclera_tone(canvas: Canvas, dice: Dice, skin: Tensor) -> Tensor:
+    colour = dice.colour((0.85, 0.72, 0.62), (0.88, 0.82, 0.8), (0.8, 0.84, 0.92)) * dice.uniform(0.35, 1.1)
+    return canvas.tint(colour, skin * dice.uniform(0.5, 1.35))
+
+
+def paint_eyeball(canvas: Canvas, dice: Dice, skin: Tensor, white: Tensor) -> Tensor:
     eye = canvas.eye
-    white_nir = skin[:, :1] * dice.uniform(0.5, 1.35)
-    white = canvas.tint(
-        dice.colour((0.85, 0.72, 0.62), (0.88, 0.82, 0.8), (0.8, 0.84, 0.92)) * dice.uniform(0.4, 1.1), white_nir
-    )
+    iris_nir = torch.minimum(white, skin) * dice.uniform(0.25, 0.9)
     mouse_iris = dice.log_uniform(0.07, 0.6)
     white = torch.lerp(white, mouse_iris * dice.uniform(0.5, 1.8), eye.mouse)
-    iris = canvas.tint(
-        dice.colour(*IRIS_COLOURS) * dice.uniform(0.9, 1.1, 3), torch.minimum(white_nir, skin) * dice.uniform(0.25, 0.9)
-    )
+    iris = canvas.tint(dice.colour(*IRIS_COLOURS) * dice.uniform(0.9, 1.1, 3), iris_nir)
     iris = torch.lerp(iris, mouse_iris, eye.mouse)
     limbus = ramp(1 - canvas.iris_rho, dice.log_uniform(0.04, 0.26) * (1 + 0.6 * eye.infrared))
-    ball = torch.lerp(_sclera(canvas, dice, white, skin), iris * _iris_pattern(canvas, dice), limbus)
-    ball = torch.lerp(ball, _pupil(canvas, dice, iris), canvas.whole_pupil)
+    inner_ring = dice.bell(0.45)  # how much paler the iris is next to the pupil
+    ball = torch.lerp(_sclera(canvas, dice, white, skin), iris * _iris_pattern(canvas, dice, inner_ring), limbus)
+    ball = torch.lerp(ball, _pupil(canvas, dice, iris, inner_ring), canvas.whole_pupil)
     ball = ball * _shade(canvas, dice)
     return ball + _room_reflection(canvas, dice) * limbus * canvas.tint(dice.uniform(0.7, 1.1, 3), dice.uniform())
 
@@ -52,24 +53,24 @@ def _sclera(canvas: Canvas, dice: Dice, white: Tensor, skin: Tensor) -> Tensor:
     )
 
 
-def _iris_pattern(canvas: Canvas, dice: Dice) -> Tensor:
+def _iris_pattern(canvas: Canvas, dice: Dice, inner_ring: Tensor) -> Tensor:
     rho, ratio = canvas.iris_rho, canvas.eye.pupil_ratio
     angle = torch.atan2(canvas.iris_y, canvas.iris_x)
     fibres = dice.noise(angle * dice.uniform(4, 12), rho * 2.5) * dice.uniform(0, 0.25)
     crypts = dice.noise(canvas.iris_x * 4, canvas.iris_y * 4)
     across = (rho - ratio) / (1 - ratio)
-    collarette = dice.bell(0.45) * ramp(dice.uniform(0.2, 0.55) - across + 0.1 * crypts, dice.uniform(0.15, 0.6))
+    collarette = inner_ring * ramp(dice.uniform(0.2, 0.55) - across + 0.1 * crypts, dice.uniform(0.15, 0.6))
     limbal_ring = dice.uniform(0, 0.55) * bump(rho - 1, dice.uniform(0.06, 0.25))
     caustic = dice.bell(0.35) * canvas.iris_x + dice.bell(0.35) * canvas.iris_y
     texture = (fibres + crypts * dice.uniform(0, 0.17) + collarette) * (1 - 0.55 * canvas.eye.mouse)
     return (1 + texture + caustic).clamp(min=0.3) * (1 - limbal_ring)
 
 
-def _pupil(canvas: Canvas, dice: Dice, iris: Tensor) -> Tensor:
-    """In visible light, a lit pupil has the red of the retina."""
+def _pupil(canvas: Canvas, dice: Dice, iris: Tensor, inner_ring: Tensor) -> Tensor:
+    """An unlit pupil is darker than any part of the iris. In visible light, a lit one has the red of the retina."""
     eye = canvas.eye
     level = iris.mean(1, keepdim=True)
-    dark = level * (0.04 + dice.uniform().square() * 0.8)
+    dark = level * (1 + inner_ring.clamp(max=0)) * (0.04 + dice.uniform().square() * 0.8)
     bright = level * dice.uniform(1.35, 2.2) + dice.uniform().square() * (0.12 + 0.38 * eye.infrared)
     bright = bright * canvas.tint(
         dice.colour((1.3, 0.5, 0.4), (1.1, 0.9, 0.9), (0.9, 0.9, 1.2)), torch.ones_like(level)
@@ -103,4 +104,12 @@ def paint_glints(canvas: Canvas, dice: Dice) -> tuple[Tensor, Tensor]:
         light += (2 / (1 + distance**3) + halo / (1 + 0.2 * distance)) * (on * dice.uniform(0.4, 1))
         centres.append(torch.where(on, torch.cat([u, v], 1), torch.nan).flatten(1))
     tear_line = bump(canvas.below + 0.008, 0.006) * ramp(dice.noise(canvas.u * 18, canvas.v * 18) - 0.4, 0.3)
-    return light + tear_line * dice.uniform(0, 0.8) * dice.chance(0.5), torch.stack(centres, 1)
+    return light + tear_line * dice.uniform(0, 0.8) * dice.chance(0.5) + _sheen(canvas, dice), torch.stack(centres, 1)
+
+
+def _sheen(canvas: Canvas, dice: Dice) -> Tensor:
+    """Off the smooth cornea, a lamp's image is large and broken: on the sclera, or in the wet inner corner."""
+    along = torch.lerp(dice.bell(0.5), 0.42 * canvas.eye.nasal, dice.chance(0.5))
+    spot = bump(torch.hypot(canvas.u - along, canvas.v - dice.bell(0.12)), dice.log_uniform(0.02, 0.08))
+    broken = ramp(dice.noise(canvas.u * 40, canvas.v * 40) + 2 * spot - dice.uniform(0.8, 2), 1.0)
+    return spot * broken * ramp(canvas.iris_rho - 1, 0.1) * dice.uniform(0.2, 1.2) * dice.chance(0.45)

@@ -19,16 +19,15 @@ def lashes(canvas: Canvas, dice: Dice) -> Tensor:
     lift = dice.uniform(-0.35, 1.2) - 1.7 * eye.closure.square() * dice.uniform(0.6, 1.3) - 0.6 * eye.view_v
     lift = torch.where(lift < 0, lift.clamp(-1, -0.3), lift.clamp(0.3, 1))
     length, thickness = dice.uniform(0.08, 0.26) * lift, dice.log_uniform(0.002, 0.008)
-    fan, sweep = dice.uniform(0.3, 2.5), dice.bell(0.7) - 0.3 * eye.nasal
+    fan, sweep = dice.uniform(0.3, 2.5), dice.bell(0.7) - 0.3 * eye.nasal + eye.view_u
     clear = torch.ones_like(canvas.u)
     for _ in range(3):
-        clear = clear * (1 - _lash_row(canvas, dice, canvas.above - 0.012, length, thickness, fan, sweep))
+        clear = clear * (1 - _lash_row(canvas, dice, canvas.above_roots, length, thickness, fan, sweep))
     # Dense lashes merge into a dark fringe, which on a shut eye looks much like a slit of iris.
-    fringe = bump(canvas.above / length - 0.12, dice.uniform(0.12, 0.35)) * ramp(-canvas.beyond_corner - 0.04, 0.2)
+    fringe = bump(canvas.above_roots / length - 0.05, dice.uniform(0.12, 0.35)) * ramp(-canvas.beyond_roots - 0.04, 0.2)
     clear = clear * (1 - fringe * dice.chance(0.25 + 0.35 * eye.closure) * dice.uniform(0.2, 1))
-    root = canvas.below - dice.uniform(0.015, 0.05) * (1 - eye.closure)
-    clear = clear * (1 - _lash_row(canvas, dice, root, dice.uniform(0.03, 0.14), 0.7 * thickness, fan, sweep))
-    return (1 - clear) * dice.uniform(0.35, 1) * (1 - eye.mouse)
+    lower = _lash_row(canvas, dice, canvas.below_roots, dice.uniform(0.03, 0.17), 0.7 * thickness, fan, sweep)
+    return (1 - clear * (1 - lower)) * dice.uniform(0.35, 1) * (1 - eye.mouse)
 
 
 def _lash_row(
@@ -44,7 +43,8 @@ def _lash_row(
     off_centre = (slot.frac() - 0.5 - ((luck * 37).frac() - 0.5) * (0.5 - grown).clamp(min=-0.6)).abs() / per_width
     half_width = thickness * (1.15 - grown)
     cover = torch.minimum((half_width - off_centre) / canvas.pixel + 0.5, 2 * half_width / canvas.pixel).clamp(0, 1)
-    return cover * ((grown > 0) & (grown < 1) & (root.abs() < 0.47))
+    on_lid = (root * canvas.eye.nasal < 0.45) & (root.abs() < 0.47 + canvas.eye.outer_rim)
+    return cover * ((grown > 0) & (grown < 1) & on_lid)
 
 
 def strands(canvas: Canvas, dice: Dice) -> Tensor:

@@ -16,7 +16,7 @@ def skin_tone(canvas: Canvas, dice: Dice) -> Tensor:
     return canvas.tint(dice.colour(*SKIN_COLOURS) * dice.uniform(0.94, 1.06, 3), dice.uniform(0.42, 0.8))
 
 
-def paint_surround(canvas: Canvas, dice: Dice, tone: Tensor, hair: Tensor) -> Tensor:
+def paint_surround(canvas: Canvas, dice: Dice, tone: Tensor, hair: Tensor, white: Tensor) -> Tensor:
     u, v = canvas.u, canvas.v
     blotches, grain = dice.noise(u * 5, v * 5), dice.noise(u * 38 + v * 9, v * 45)
     skin = tone * (_relief(canvas, dice, blotches) * (1 + dice.uniform(0, 0.09) * grain))
@@ -26,7 +26,8 @@ def paint_surround(canvas: Canvas, dice: Dice, tone: Tensor, hair: Tensor) -> Te
     oily = bump(u - dice.bell(0.3), dice.uniform(0.04, 0.2)) * bump(canvas.outside - 0.1, 0.1)
     skin = skin + oily * (0.25 + ramp(grain - 0.35, 0.4)) * (dice.chance(0.45) * dice.uniform(0, 0.55))
     skin = torch.lerp(skin, hair, _brow(canvas, dice, blotches))
-    return torch.lerp(skin * _margins(canvas, dice, blotches), _fur(canvas, dice, blotches), canvas.eye.mouse)
+    skin = _with_rims(canvas, dice, skin, white) * _margins(canvas, dice, blotches)
+    return torch.lerp(_with_backdrop(canvas, dice, skin, blotches), _fur(canvas, dice, blotches), canvas.eye.mouse)
 
 
 def _relief(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
@@ -45,18 +46,37 @@ def _relief(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
     return (1 - folds * span) * (1 - socket) * (1 - wrinkles + dice.uniform(0, 0.08) * blotches)
 
 
+def _with_rims(canvas: Canvas, dice: Dice, skin: Tensor, white: Tensor) -> Tensor:
+    """The wet ledges between the ball and the lashes. They may be as pale as the sclera, but are no part of it."""
+    flesh = skin * canvas.tint(dice.colour((1.1, 0.75, 0.75), (1, 1, 1)), dice.uniform(0.9, 1.1))
+    tone = torch.lerp(flesh * dice.uniform(0.75, 1.45), white * dice.uniform(0.6, 1), dice.uniform(-1, 1.5).clamp(0, 1))
+    overhung = ramp(canvas.above - canvas.below, 0.05) * dice.uniform(0.1, 0.8)
+    rim = ramp(-torch.maximum(canvas.above_roots, canvas.below_roots), dice.log_uniform(0.012, 0.05))
+    rim = rim * ramp(-canvas.beyond_roots, 0.04) * (1 - canvas.eye.closure.square())
+    return torch.lerp(skin, tone * (1 - overhung), rim)
+
+
 def _margins(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
-    """The dark line of the upper lashes' roots, and the wet rims between the lashes and the ball."""
-    eye = canvas.eye
-    span = ramp(-canvas.beyond_corner + dice.uniform(-0.06, 0.07), dice.uniform(0.08, 0.3))
-    taper = 1 + 0.35 * blotches - 0.7 * (canvas.u * eye.nasal).clamp(-0.6, 0.6)
-    upper_rim = dice.uniform(0, 0.02) + dice.chance(0.25) * dice.uniform(0, 0.04) * (1 - eye.closure)
-    roots = bump(canvas.above - upper_rim, dice.log_uniform(0.007, 0.05) * taper)
-    rim = dice.uniform(0.012, 0.07) * (1 - 2 * canvas.u.square()).clamp(min=0.3)
-    wet = dice.uniform(-0.2, 0.5) * bump(canvas.below - rim / 2, rim / 2) * (1 - eye.closure)
-    liner = dice.uniform().square() * 0.7 * bump(canvas.below - rim * 1.4, dice.uniform(0.008, 0.035) * taper)
+    """The dark lines of the lashes' roots, and the shadow in the outer corner, where they meet."""
+    eye, inward = canvas.eye, canvas.u * canvas.eye.nasal
+    tail = dice.uniform().square() * 0.16 * (inward < 0)
+    span = ramp(-canvas.beyond_roots + dice.uniform(-0.06, 0.07) + tail, dice.uniform(0.08, 0.3))
+    taper = 1 + 0.35 * blotches - dice.uniform(0.4, 1.1) * inward.clamp(-0.6, 0.4)
+    roots = bump(canvas.above_roots, dice.log_uniform(0.007, 0.05) * taper)
+    liner = dice.uniform().square() * 0.8 * bump(canvas.below_roots - 0.008, dice.uniform(0.008, 0.035) * taper)
+    nook = bump(torch.hypot(inward + 0.5 + 0.6 * eye.outer_rim, canvas.v), eye.outer_rim + dice.uniform(0, 0.06))
     darkness = torch.maximum(dice.uniform(0, 0.92) * (1 - 0.3 * eye.infrared), 0.4 * eye.closure)
-    return (1 - span * roots * darkness) * (1 + span * (wet - liner))
+    return (1 - span * roots * darkness) * (1 - span * liner) * (1 - nook * darkness * dice.uniform(0, 1.05))
+
+
+def _with_backdrop(canvas: Canvas, dice: Dice, skin: Tensor, blotches: Tensor) -> Tensor:
+    """From the side, the nose or the room shows beyond the far end of the eye."""
+    side = canvas.eye.view_u
+    outline = 0.5 + dice.log_uniform(0.005, 0.3) + dice.bell(0.3) * canvas.v + dice.bell(0.7) * canvas.v.square()
+    beyond = ramp(canvas.u * side.sign() - outline, dice.log_uniform(0.015, 0.1))
+    room = canvas.tint(dice.uniform(0.7, 1, 3), dice.uniform(0.7, 1)) * dice.uniform() * (1 + 0.2 * blotches)
+    backdrop = torch.lerp(room, skin * dice.uniform(0.5, 1.3), dice.chance(0.4))
+    return torch.lerp(skin, backdrop, beyond * dice.chance(2 * side.abs() - 0.7))
 
 
 def _brow(canvas: Canvas, dice: Dice, blotches: Tensor) -> Tensor:
