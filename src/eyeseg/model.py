@@ -50,6 +50,7 @@ class Network:
             options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         if self._provider == PROVIDERS["cuda"]:
             onnxruntime.preload_dlls()  # CUDA and cuDNN, also from where pip puts them
+            options.log_severity_level = 3  # it would warn that the graph's shapes are worked out on the CPU
         try:
             session = onnxruntime.InferenceSession(self._graph, options, providers=[self._provider])
         except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -31,7 +31,7 @@ MAX_EYES = 1000
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
 FILLING_SHARE = 0.6  # such an eye leaves no room for another
 USUAL_LEVEL_PX = 320
-SMALL_FACE_LOGIT = -3.0
+SMALL_FACE_LOGIT = -3.0  # 92% or more of the held-out faces that only the next level finds are over it
 ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
 

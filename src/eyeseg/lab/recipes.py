@@ -108,9 +108,9 @@ SEGMENTER = Recipe(
         DataSet("meye_mouse", "mouse", 0.09, (0.5, 0.3, 0.0)),
         DataSet("scenes", "scene", 0.05),
     ),
-    steps=64_000,
-    batch=48,
-    rate=2.5e-3,
+    steps=17_000,
+    batch=64,
+    rate=2e-3,
     # The only lids and irises that people drew are few, and would be learnt by heart if they counted so much all along.
     late_data_sets=(DataSet("studio_faces", "face", 0.13),),
 )
@@ -167,14 +167,16 @@ TEACHER = Recipe(
 RECIPES = {recipe.name: recipe for recipe in (LOCATOR, SEGMENTER, REFINER, TEACHER)}
 
 
-def _for_gpu(recipe: Recipe, steps: int, batch: int, echo: int, draws_per_chunk: int) -> Recipe:
+def _for_gpu(
+    recipe: Recipe, steps: int, draws_per_chunk: int, batch: int = 1024, echo: int = 5, rate: float = 4e-3
+) -> Recipe:
     renders = replace(recipe.renders, chunks=48, chunk_eyes=256, steps_per_chunk=draws_per_chunk)
-    return replace(recipe, steps=steps, batch=batch, echo=echo, renders=renders)
+    return replace(recipe, steps=steps, batch=batch, echo=echo, rate=rate, renders=renders)
 
 
 GPU_RECIPES = {
-    "locator": _for_gpu(LOCATOR, steps=30_000, batch=1024, echo=5, draws_per_chunk=12),
-    "segmenter": _for_gpu(SEGMENTER, steps=60_000, batch=1024, echo=5, draws_per_chunk=6),
-    "refiner": _for_gpu(REFINER, steps=30_000, batch=1024, echo=5, draws_per_chunk=4),
-    "teacher": _for_gpu(TEACHER, steps=15_000, batch=128, echo=2, draws_per_chunk=12),
+    "locator": _for_gpu(LOCATOR, steps=10_171, draws_per_chunk=12),
+    "segmenter": _for_gpu(SEGMENTER, steps=35_000, draws_per_chunk=6),
+    "refiner": _for_gpu(REFINER, steps=14_111, draws_per_chunk=4),
+    "teacher": _for_gpu(TEACHER, steps=5_194, draws_per_chunk=12, batch=128, echo=2, rate=TEACHER.rate),
 }
