@@ -21,7 +21,7 @@ from eyeseg.lab.recipes import GPU_RECIPES, RECIPES, Recipe
 from eyeseg.lab.step import is_narrow
 from eyeseg.lab.train import new_network, train
 
-WARM_UP, STEPS = 5, 40  # for each worker, on a GPU
+WARM_UP, STEPS = 5, 40
 
 
 def whole_rate(recipe: Recipe, network: nn.Module, mix: Mix, workers: int) -> float:

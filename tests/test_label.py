@@ -30,6 +30,11 @@ def test_pictures_and_videos_become_a_set_to_train_on(tmp_path):
         assert len(np.unique(example.regions)) > 50
 
 
+def test_a_missing_cuda_provider_is_named(tmp_path):
+    done = eyeseg_command("label", tmp_path, "-o", tmp_path / "set", "--model", "default", "--device", "cuda")
+    assert (done.exit_code, "onnxruntime-gpu" in done.output) == (2, True)
+
+
 def test_a_set_keeps_its_labels_and_loses_the_models_where_they_differ(tmp_path):
     source = write_set(tmp_path / "in", (14, 8), "pupil", pose=lambda _: "front")
     Image.fromarray(np.roll(np.array(Image.open(source / "masks" / "8.png")), 30, 1)).save(source / "masks" / "8.png")

@@ -81,6 +81,12 @@ def test_a_group_photo_pairs_the_eyes_of_each_face(columns, side):
         assert (right.x_px // side, right.y_px // side) == (left.x_px // side, left.y_px // side)
 
 
+def test_a_small_face_beside_a_large_one_is_found():
+    for large, small in zip(portraits(12, 720)[:6], portraits(12, 290)[6:], strict=True):
+        frame = np.hstack([large, np.pad(small, ((200, 230), (135, 135), (0, 0)), "edge")])
+        assert [eye.x_px > 720 for eye in eyeseg.segment(frame).eyes] == [False, False, True, True]
+
+
 def test_sides_are_the_persons_own():
     def sides(image, **options):
         return [eye.side for eye in sorted(eyeseg.segment(image, **options).eyes, key=lambda eye: eye.x_px)]

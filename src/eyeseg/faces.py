@@ -45,7 +45,7 @@ def with_sides(pair: tuple[Sighting, Sighting], image: Pixels, locator: Network)
 def _lids_up(seen: Sighting, rightward: complex) -> float:
     """The segmenter's logit that the upper lid is above, for one who takes this direction to be rightward."""
     logit = -seen.view.upside_down if math.isfinite(seen.view.upside_down) else 0.0
-    return min(logit, MAX_LID_LOGIT) * math.cos(seen.box.roll - cmath.phase(rightward))
+    return max(-MAX_LID_LOGIT, min(logit, MAX_LID_LOGIT)) * math.cos(seen.box.roll - cmath.phase(rightward))
 
 
 def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Network) -> float:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from eyeseg.errors import InputError
+from eyeseg.errors import InputError, UsageError
 from eyeseg.framing import Framing
 from eyeseg.outliner import Outliner, nested
 from eyeseg.runtime import onnxruntime
@@ -56,7 +56,7 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InputError(self._path, f"{NO_MODEL} ({error})") from error
         if self._provider not in session.get_providers():  # it falls back to the CPU, with only a line in its log
-            raise ValueError(
+            raise UsageError(
                 "CUDA could not be started. Check the driver, and the libraries that onnxruntime-gpu needs"
             )
         return session
@@ -108,7 +108,7 @@ def load_model(model: str | PathLike[str] | None = None, threads: int = 1, devic
     if device not in PROVIDERS:
         raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}")
     if device == "cuda" and PROVIDERS[device] not in onnxruntime.get_available_providers():
-        raise ValueError(
+        raise UsageError(
             "this ONNX Runtime has no CUDA provider. Run: pip uninstall onnxruntime && pip install onnxruntime-gpu"
         )
     name = "default" if model is None else model

@@ -25,8 +25,10 @@ training = options.together(
     click.option("--width", type=click.FloatRange(0.01, 2), help="The share of the paper's channels."),
     click.option("--size", "size_px", type=click.IntRange(64, 1024), help="A padded frame's side, instead of 512."),
     click.option("--without", metavar="SET", multiple=True, help="Leave this data set out."),
-    click.option("--device", default="cpu", help="A PyTorch device, such as cuda."),
-    options.threads,
+    click.option(
+        "--device", default="cpu", help="A PyTorch device. With cuda, the default recipes take larger batches."
+    ),
+    click.option("--threads", type=options.COUNT, default=1, help="CPU threads, or for a GPU, processes that feed it."),
     click.option("--compile", "compiled", is_flag=True, help="Train faster. It needs a C++ compiler."),
 )
 
@@ -52,7 +54,8 @@ def open_workshop(data: Path, without: tuple[str, ...], device: str, threads: in
 
     use_threads(threads)
     try:
-        torch.zeros(1, device=device)
+        if (chosen := torch.zeros(1, device=device)).is_cuda:
+            torch.cuda.set_device(chosen.device)  # streams and graphs belong to the current one
     except (RuntimeError, AssertionError) as error:  # PyTorch asserts that it was built with CUDA
         raise click.UsageError(printable(f"the device {device} cannot be used: {error}")) from error
     return Workshop(Corpus(data, without), device, compiled, watch, say, threads)

@@ -16,7 +16,7 @@ from eyeseg.sinks.overlay import draw_overlay
 
 RATE = 30
 HEIGHT, WIDTH, EYE_PX = 240, 320, 210
-SEED = 14
+SEED = 1
 
 
 def clip_frame(time_s: float) -> np.ndarray:

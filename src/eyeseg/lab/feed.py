@@ -26,14 +26,16 @@ def batched(samples: list[Sample], device: torch.device | str = "cpu") -> Batch:
 
 def batches(recipe: Recipe, mix: Mix, start: int, device: torch.device, workers: int = 0) -> Iterator[Batch]:
     """From the step `start` on. This process renders, and so many others augment. With none, it does both."""
-    if not recipe.echo:
+    if not recipe.echo or start >= recipe.steps:
         yield from _drawn(recipe, mix, range(start, recipe.steps), device, workers)
         return
     # A GPU outruns the augmentation, so each step takes its samples at random from the last batches that were drawn.
     draws = range(max(start // recipe.echo + 1 - ECHOED_BATCHES, 0), (recipe.steps - 1) // recipe.echo + 1)
     ring: Batch = {}
     for draw, batch in zip(draws, _drawn(recipe, mix, draws, device, workers), strict=True):
-        ring = ring or {key: part.new_empty(ECHOED_BATCHES, *part.shape) for key, part in batch.items()}
+        ring = ring or {
+            key: part.new_empty(min(ECHOED_BATCHES, draws.stop), *part.shape) for key, part in batch.items()
+        }
         for key, part in batch.items():
             ring[key][draw % ECHOED_BATCHES] = part
         for step in range(max(draw * recipe.echo, start), min((draw + 1) * recipe.echo, recipe.steps)):

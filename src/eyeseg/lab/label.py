@@ -41,16 +41,17 @@ def soft_regions(image: np.ndarray, boxes: Iterable[Box], segmenter: Network) ->
 
     Each is the mean for a few patches and their mirror images, so it is soft where those disagree.
     """
-    regions = np.zeros((*image.shape[:2], 3), np.float32)
+    regions = np.zeros((*image.shape[:2], 3), np.uint8)
     for box in boxes:
-        total = np.zeros_like(regions)
+        mean = np.zeros_like(regions)
         for view in (replace(box, width=box.width * zoom) for zoom in ZOOMS):
             patch = to_rgb(cut_patch(image, view))
             logits = np.stack([segmenter(patch)[0], segmenter(cv2.flip(patch, 1))[0][..., ::-1]])
             chances = np.minimum.accumulate(0.5 + 0.5 * np.tanh(logits / 2), 1).mean(0)
-            total += cv2.warpAffine(cv2.merge(list(chances)), patch_to_frame(view), image.shape[1::-1])
-        regions = np.maximum(regions, total)
-    return cv2.convertScaleAbs(regions, alpha=255 / len(ZOOMS))
+            levels = cv2.convertScaleAbs(cv2.merge(list(chances)), alpha=255 / len(ZOOMS))
+            cv2.add(mean, cv2.warpAffine(levels, patch_to_frame(view), image.shape[1::-1]), mean)
+        np.maximum(regions, mean, out=regions)
+    return regions
 
 
 def items_of(paths: list[Path], every: int, complain: Callable[[InputError], None]) -> Iterator[Item]:

@@ -45,7 +45,8 @@ class Mix:
     def use(self, data_sets: tuple[DataSet, ...]) -> None:
         if data_sets and tuple(self._loaded) == data_sets:
             return
-        self._loaded = {one: self._loaded.get(one) or _load(self._read(one)) for one in data_sets}
+        known = {replace(one, share=0): examples for one, examples in self._loaded.items()}
+        self._loaded = {one: known.get(replace(one, share=0)) or _load(self._read(one)) for one in data_sets}
         self._real = [example for examples in self._loaded.values() for example in examples]
         weights: list[float] = []
         for data_set, examples in self._loaded.items():

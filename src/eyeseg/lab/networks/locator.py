@@ -19,9 +19,13 @@ class Locator(nn.Module):
         self.cells = nn.Conv2d(fine, len(EYE_CHANNELS), 1)
         assert self.cells.bias is not None
         self.cells.bias.data[0] = -4  # few cells hold an eye
-        # Stored weights that lack these start out seeing small faces everywhere, so that a search skips nothing.
+        # At zero, as for stored weights that lack these, it sees small faces everywhere, and a search skips nothing.
         self.small_face = nn.Parameter(torch.zeros(1, fine, 1, 1))
         self.small_face_bias = nn.Parameter(torch.zeros(1))
+
+    def forget_small_faces(self) -> None:
+        nn.init.zeros_(self.small_face)
+        nn.init.zeros_(self.small_face_bias)
 
     def forward(self, images: Tensor) -> tuple[Tensor]:
         fine = self.fine(standardise(images))

@@ -1,4 +1,4 @@
-"""The refiner: a smaller U-net on a crop of the iris."""
+"""The refiner: a U-net on a crop of the iris."""
 
 import torch.nn.functional as F
 from torch import Tensor, nn
