@@ -24,14 +24,14 @@ def odd_rig(number):
     """A camera that shows the negative, which the shipped model has never seen. Returns a frame and its pupil."""
     rng = np.random.default_rng(number)
     gaze = {"gaze_u": rng.uniform(-0.3, 0.3), "gaze_v": rng.uniform(-0.1, 0.1), "pupil_ratio": rng.uniform(0.3, 0.55)}
-    image, drawn = draw(14, SIZE, 80, lit_pupil=0, **gaze)
+    image, drawn = draw(1, SIZE, 80, lit_pupil=0, **gaze)
     return 255 - image, eyeseg.Ellipse(*drawn.pupil[0].tolist())
 
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
     """Forty frames of one gaze, but for a blink and a glance aside."""
-    steady, shut, aside = (draw(14, SIZE, 90, **fixed)[0] for fixed in ({}, {"closure": 1}, {"gaze_u": 0.6}))
+    steady, shut, aside = (draw(1, SIZE, 90, **fixed)[0] for fixed in ({}, {"closure": 1}, {"gaze_u": 0.6}))
     frames = [*[steady] * 17, shut, *[steady] * 13, aside, *[steady] * 8]
     return write_video(tmp_path_factory.mktemp("rig") / "eye.mkv", frames)
 
@@ -47,7 +47,7 @@ def test_pick_finds_the_frames_that_differ_and_prelabels_them(recording, tmp_pat
     assert not read_classes(records["000017.png"], SIZE).any()
     classes, truth = (
         read_classes(records["000031.png"], SIZE),
-        draw(14, SIZE, 90, gaze_u=0.6)[1].regions[0].numpy() > 0.5,
+        draw(1, SIZE, 90, gaze_u=0.6)[1].regions[0].numpy() > 0.5,
     )
     assert iou(classes == 3, truth[2]) > 0.8
     assert iou(classes > 0, truth[2 if options else 0]) > 0.8

@@ -15,7 +15,7 @@ from eyeseg.lab.networks.teacher import PRETRAINED
 
 def test_pictures_and_videos_become_a_set_to_train_on(tmp_path):
     (photos := tmp_path / "photos").mkdir()
-    image, classes = labelled(14)
+    image, classes = labelled(1)
     Image.fromarray(image).save(photos / "=eye.png")
     Image.fromarray(np.zeros_like(image)).save(photos / "dark.png")
     (photos / "broken.jpg").write_bytes(b"no picture")

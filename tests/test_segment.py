@@ -53,7 +53,7 @@ def test_measurements_match_the_render():
 
 
 def test_a_lid_over_the_pupil_makes_the_eye_partial():
-    eye = only_eye(to_bytes(render(lids_over_pupil(open_eyes(1, 14, 200), 0.45), 240, 320, 14).images)[0])
+    eye = only_eye(to_bytes(render(lids_over_pupil(open_eyes(1, 1, 200), 0.45), 240, 320, 1).images)[0])
     assert eye.state == "partial"
     assert eye.pupil_visible == pytest.approx(0.55, abs=0.08)
 

@@ -96,7 +96,7 @@ GUESSED_PUPIL = (1.0, 1.0, 0.15)  # in photos of dark irises, the labelling mode
 SEGMENTER = Recipe(
     name="segmenter",
     network=Segmenter,
-    widths=(16, 32, 64, 96),
+    widths=(32, 48, 64, 80),
     sample=patch_sample,
     loss=segmenter_loss,
     renders=RenderPool(0.44, height=144, width=192, eye_widths_px=(88, 165), steps_per_chunk=10),
@@ -108,9 +108,9 @@ SEGMENTER = Recipe(
         DataSet("meye_mouse", "mouse", 0.09, (0.5, 0.3, 0.0)),
         DataSet("scenes", "scene", 0.05),
     ),
-    steps=17_000,
-    batch=64,
-    rate=2e-3,
+    steps=64_000,
+    batch=48,
+    rate=2.5e-3,
     # The only lids and irises that people drew are few, and would be learnt by heart if they counted so much all along.
     late_data_sets=(DataSet("studio_faces", "face", 0.13),),
 )
