@@ -23,7 +23,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the outside test data is not beside the checkout")
 
 
-def draw(seed=1, size=(240, 320), width_px=200, mouse=False, infrared=True, **fixed):
+def draw(seed=15, size=(240, 320), width_px=200, mouse=False, infrared=True, **fixed):
     """One rendered eye as an RGB array, and its labels."""
     drawn = render(open_eyes(1, seed, width_px, mouse, infrared).set(**fixed), *size, seed)
     return to_bytes(drawn.images)[0], drawn

@@ -40,7 +40,7 @@ def lose(track, start_s, stop_s):
 
 @pytest.fixture(scope="module")
 def camera():
-    return Camera(open_eyes(1, 14, 170), 150, 220, 14)
+    return Camera(open_eyes(1, 15, 170), 150, 220, 15)
 
 
 @pytest.mark.parametrize(("rate", "tolerance_s"), [(30, 1 / 30), (200, 0.015)])

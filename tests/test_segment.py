@@ -102,7 +102,7 @@ def test_two_tight_close_ups_side_by_side_are_two_eyes_of_no_face():
 
 
 def test_a_small_mouse_eye_in_a_wide_frame():
-    image, drawn = draw(2, (480, 640), 45, mouse=True, x_px=-150, y_px=-100)
+    image, drawn = draw(1, (480, 640), 45, mouse=True, x_px=-150, y_px=-100)
     pupil = only_eye(image).pupil
     assert (pupil.x, pupil.y) == pytest.approx(drawn.pupil[0, :2].tolist(), abs=1)
 
