@@ -1,6 +1,5 @@
 """Says which eyes share a face, and their sides: the person's own, in a picture that is not mirrored."""
 
-import cmath
 import math
 from dataclasses import replace
 from itertools import combinations
@@ -15,9 +14,8 @@ from eyeseg.sources.frame import Pixels, colourless, to_grey
 
 MAX_MISMATCH = 0.55  # between where two eyes expect each other and where they are, relative to their distance
 IN_FACE_LOGIT = 2.0
-UPRIGHT_LOGIT = 7.0  # of a side. The eyes of held-out faces stay under it when they are turned over.
-MAX_LID_LOGIT = 6.0  # the segmenter's part in that, which never decides alone
-UPRIGHT_BONUS = 4.0  # decides for a strip with only the eyes. A whole face differs by 7 to 20 between the two ways up.
+UPRIGHT_LOGIT = 6.0  # of a side. Held-out faces stay under it when they are turned over.
+UPRIGHT_BONUS = 8.0  # decides for a strip with only the eyes. A whole face differs by 13 to 40 between the two ways up.
 EYES_ROW, RIGHT_COLUMN, LEFT_COLUMN = 5, 4, 7  # the cells where a turned face's eyes are put
 MIN_SPACING = 1.5  # in eye widths. Any nearer, and it is behind the nose, or in another camera's picture.
 
@@ -32,20 +30,14 @@ def pair_up(found: list[Sighting]) -> tuple[list[tuple[Sighting, Sighting]], lis
 
 
 def with_sides(pair: tuple[Sighting, Sighting], image: Pixels, locator: Network) -> tuple[Sighting, Sighting]:
-    """The locator takes any face to be upright. Unless the lids bear that out, the face is tried both ways up."""
+    """The locator takes any face to be upright. If it is less sure than usual, the face is tried both ways up."""
     right, left = sorted(pair, key=lambda seen: seen.proposal.left)
-    gap = _gap(right, left)
-    if left.proposal.left - right.proposal.left + _lids_up(right, gap) + _lids_up(left, gap) < 2 * UPRIGHT_LOGIT:
+    if left.proposal.left - right.proposal.left < 2 * UPRIGHT_LOGIT:
+        gap = _gap(right, left)
         bonus = UPRIGHT_BONUS * gap.real / abs(gap)
         if _uprightness(left, right, image, locator) > _uprightness(right, left, image, locator) + bonus:
             right, left = left, right
     return replace(right, side="right"), replace(left, side="left")
-
-
-def _lids_up(seen: Sighting, rightward: complex) -> float:
-    """The segmenter's logit that the upper lid is above, for one who takes this direction to be rightward."""
-    logit = -seen.view.upside_down if math.isfinite(seen.view.upside_down) else 0.0
-    return max(-MAX_LID_LOGIT, min(logit, MAX_LID_LOGIT)) * math.cos(seen.box.roll - cmath.phase(rightward))
 
 
 def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Network) -> float:
@@ -60,8 +52,8 @@ def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Networ
 
 
 def with_side(seen: Sighting) -> Sighting:
-    """An eye without a partner has a side only if there is surely an upright face around it."""
-    if seen.proposal.in_face < IN_FACE_LOGIT or abs(seen.proposal.left) + _lids_up(seen, 1) < UPRIGHT_LOGIT:
+    """An eye without a partner has a side only if the locator is sure that it sees an upright face around it."""
+    if seen.proposal.in_face < IN_FACE_LOGIT or abs(seen.proposal.left) < UPRIGHT_LOGIT:
         return seen
     return replace(seen, side="left" if seen.proposal.left > 0 else "right")
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,8 +15,7 @@ from eyeseg.sources.planes import Planes
 
 # What the locator gives for each cell. "eye", "in_face" and "left" are logits, the five after "eye" are as in
 # `Box.offset_to`, and the face's other eye lies at the partner's offset, in eye widths.
-EYE_CHANNELS = ("eye", "x", "y", "size", "roll_cos", "roll_sin", "in_face", "left", "partner_x", "partner_y")
-CHANNELS = (*EYE_CHANNELS, "small_face")  # the logit of a face whose eyes only the next level would show
+CHANNELS = ("eye", "x", "y", "size", "roll_cos", "roll_sin", "in_face", "left", "partner_x", "partner_y")
 CELL_PX = 8
 TILE_PX = 96  # it is trained on tiles of this size, so smaller levels are padded to it
 USUAL_WIDTH_PX = 24  # its sizes are relative to this
@@ -35,27 +33,19 @@ class Proposal:
     partner: complex = 0j
 
 
-class Level(NamedTuple):
-    long_side_px: int
-    proposals: list[Proposal]  # best first
-    small_face: float  # the highest such logit
-
-
 def cell_box(row: int, column: int, width: float) -> Box:
     return Box((column + 0.5) * CELL_PX - 0.5, (row + 0.5) * CELL_PX - 0.5, width)
 
 
-def propose(image: Pixels, locator: Network) -> Iterator[Level]:
-    """From coarse to fine. Each is computed on demand."""
+def propose(image: Pixels, locator: Network) -> Iterator[tuple[int, list[Proposal]]]:
+    """For each level, coarse to fine: its long side, and its proposals, best first. Each is computed on demand."""
     long_side = max(image.shape[:2])
     for level_px in LEVELS_PX:
         if level_px > max(2.4 * long_side, LEVELS_PX[0]):
             return
         scale = min(level_px / long_side, max(1.5, LEVELS_PX[0] / long_side))
-        proposals, small_face = _proposals(image, scale, locator)
-        if level_px == LEVELS_PX[0]:
-            proposals = _from_halves(image, locator) + proposals
-        yield Level(level_px, proposals, small_face)
+        proposals = _proposals(image, scale, locator)
+        yield level_px, _from_halves(image, locator) + proposals if level_px == LEVELS_PX[0] else proposals
 
 
 def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:
@@ -67,11 +57,11 @@ def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:
     return [
         Proposal(replace(proposal.box, x=proposal.box.x + left), proposal.logit)
         for left in (0, half)
-        for proposal in _proposals(image[0:height, left : left + half], LEVELS_PX[0] / max(half, height), locator)[0]
+        for proposal in _proposals(image[0:height, left : left + half], LEVELS_PX[0] / max(half, height), locator)
     ]
 
 
-def _proposals(image: Pixels, scale: float, locator: Network) -> tuple[list[Proposal], float]:
+def _proposals(image: Pixels, scale: float, locator: Network) -> list[Proposal]:
     height, width = (max(1, round(side * scale)) for side in image.shape[:2])
     level = _shrink(image, width, height)
     pad_y, pad_x = (max(TILE_PX - side, -side % 16) for side in (height, width))
@@ -79,15 +69,15 @@ def _proposals(image: Pixels, scale: float, locator: Network) -> tuple[list[Prop
     level = cv2.copyMakeBorder(level, top, pad_y - top, left, pad_x - left, cv2.BORDER_REPLICATE)
     (cells,) = locator(level)
     across, down, proposals = image.shape[1] / width, image.shape[0] / height, []
-    for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _pooled_votes(cells[: len(EYE_CHANNELS)]).tolist():
+    for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _pooled_votes(cells).tolist():
         box = Box((x - left) * across - 0.5, (y - top) * down - 0.5, size / scale, math.atan2(sin, cos) / 2)
         proposals.append(Proposal(box.within(image.shape), logit, in_face, is_left, complex(dx, dy)))
-    return proposals, float(cells[-1].max()) if len(cells) == len(CHANNELS) else math.inf
+    return proposals
 
 
 @compiled
 def _pooled_votes(cells: np.ndarray) -> np.ndarray:
-    """A row of EYE_CHANNELS for each eye, best first: the top logit, and the mean of the cells that agree with it.
+    """A row of CHANNELS for each eye, best first: the top logit, and the mean of the cells that agree with its cell.
 
     Place and size are in the level's pixels, from its corner.
     """

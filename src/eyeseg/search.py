@@ -31,7 +31,6 @@ MAX_EYES = 1000
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
 FILLING_SHARE = 0.6  # such an eye leaves no room for another
 USUAL_LEVEL_PX = 320
-SMALL_FACE_LOGIT = -3.0  # 92% or more of the held-out faces that only the next level finds are over it
 ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
 
@@ -42,7 +41,7 @@ def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool =
     long_side = max(window.shape[:2])
     found: list[Sighting] = []
     faint: list[Proposal] = []
-    for level_px, proposals, small_face in propose(window, model.locator):
+    for level_px, proposals in propose(window, model.locator):
         if sum(proposal.logit >= FAINT_LOGIT for proposal in proposals) > MAX_EYES:
             raise FrameError(f"seems to show more than {MAX_EYES} eyes, which is the limit. Divide it, or give --roi")
         for proposal in proposals:
@@ -54,13 +53,11 @@ def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool =
         share = min((seen.box.width / long_side for seen in found if seen.evidence > SURE_EVIDENCE), default=0)
         if share > FILLING_SHARE or (share > CLOSE_UP_SHARE and level_px >= USUAL_LEVEL_PX / 3):
             break
-        roomy = share * level_px > ROOMY_PX
-        if level_px >= USUAL_LEVEL_PX and (roomy or not thorough):
-            break
-        if level_px >= USUAL_LEVEL_PX / 3 and roomy and small_face < SMALL_FACE_LOGIT and _are_all(found, faint):
+        if level_px >= USUAL_LEVEL_PX and (not thorough or share * level_px > ROOMY_PX):
             break
     for proposal in sorted(faint, key=lambda proposal: -proposal.logit):
-        if not _is_beside(found, proposal):
+        # Near a sure eye it is a brow, a nostril or a mouth, and not worth the segmenter's time.
+        if all(seen.evidence < SURE_EVIDENCE or seen.box.distance(proposal.box) > FACE_REACH for seen in found):
             found = _consider(found, proposal, image, model)
     for seen in pair_up(found)[1]:
         other = expected_partner(seen, MIN_LOGIT)
@@ -70,17 +67,6 @@ def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool =
         box = Box(x + (window.shape[1] - 1) / 2, y + (window.shape[0] - 1) / 2, 0.8 * long_side)
         found = _consider(found, Proposal(box, LONE_EVIDENCE), image, model)
     return _accepted([seen for seen in found if holds(roi, seen.box)], long_side, image, model)
-
-
-def _are_all(found: list[Sighting], faint: list[Proposal]) -> bool:
-    """Whether these are whole faces, and nothing else looks at all like an eye."""
-    sure = all(seen.evidence > SURE_EVIDENCE for seen in found)
-    return sure and not pair_up(found)[1] and all(_is_beside(found, proposal) for proposal in faint)
-
-
-def _is_beside(found: list[Sighting], proposal: Proposal) -> bool:
-    """Near a sure eye, a faint one is a brow, a nostril or a mouth, and not worth the segmenter's time."""
-    return any(seen.evidence >= SURE_EVIDENCE and seen.box.distance(proposal.box) <= FACE_REACH for seen in found)
 
 
 def holds(roi: Roi | None, box: Box) -> bool:

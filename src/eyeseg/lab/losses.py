@@ -10,7 +10,7 @@ from eyeseg.locate import CHANNELS
 
 Batch = dict[str, Tensor]
 OFFSET_WEIGHTS = (2.0, 2.0, 1.5, 0.3, 0.5)  # along, across, size, and the roll's cosine and sine
-YES_OR_NO = ("eye", "in_face", "left", "small_face")
+YES_OR_NO = ("eye", "in_face", "left")
 
 
 def _weighted(errors: Tensor, weights: tuple[float, ...]) -> Tensor:
@@ -69,6 +69,5 @@ def locator_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]
     return {
         "eye": error[0],
         "box": _weighted(error[1:6], OFFSET_WEIGHTS),
-        "face": 0.3 * error[6:-1].sum(),
-        "small_face": 0.3 * error[-1],
+        "face": 0.3 * error[6:].sum(),
     }

@@ -118,7 +118,7 @@ SEGMENTER = Recipe(
 LOCATOR = Recipe(
     name="locator",
     network=Locator,
-    widths=(16, 32, 48),
+    widths=(32, 48, 64),
     sample=tile_sample,
     loss=locator_loss,
     renders=RenderPool(0.25, height=128, width=128, eye_widths_px=(34, 130), steps_per_chunk=10),
@@ -175,7 +175,7 @@ def _for_gpu(
 
 
 GPU_RECIPES = {
-    "locator": _for_gpu(LOCATOR, steps=10_171, draws_per_chunk=12),
+    "locator": _for_gpu(LOCATOR, steps=10_000, draws_per_chunk=12),
     "segmenter": _for_gpu(SEGMENTER, steps=35_000, draws_per_chunk=6),
     "refiner": _for_gpu(REFINER, steps=14_111, draws_per_chunk=4),
     "teacher": _for_gpu(TEACHER, steps=5_194, draws_per_chunk=12, batch=128, echo=2, rate=TEACHER.rate),
