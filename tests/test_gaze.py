@@ -29,7 +29,7 @@ print(json.dumps([one["circle_3d"]["normal"] for one in found[len(found) // 2 :]
 
 @pytest.fixture(scope="module")
 def turning():
-    frames, directions = spiral(Camera(open_eyes(1, 14, 170), 180, 240, 14), 60)
+    frames, directions = spiral(Camera(open_eyes(1, 15, 170), 180, 240, 15), 60)
     return np.stack(frames), directions
 
 
