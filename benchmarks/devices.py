@@ -1,37 +1,41 @@
-"""Times `track` on the CPU and through CUDA, on the same decoded frames. Needs onnxruntime-gpu."""
+"""Times `track` on the CPU and through CUDA, on the same decoded frames, and compares them. Needs onnxruntime-gpu."""
 
 import argparse
 import time
-from itertools import islice, pairwise, product
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import eyeseg
+from eyeseg.model import Device
+from eyeseg.sources.video import read_video
 
-FRAMES, WARM_UP = 80, 20
+FRAMES = 280
 
 
-def decoded(video: Path) -> list[np.ndarray]:
-    capture = cv2.VideoCapture(video)
-    return [cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB) for _ in range(FRAMES)]
+def tracked(frames: list[np.ndarray], model: str, device: Device) -> tuple[float, dict[tuple[int, int], float]]:
+    """The median ms a frame, and the apertures by frame and track."""
+    ends, apertures = [], {}
+    for result in eyeseg.track(frames, model=model, device=device):
+        ends.append(time.perf_counter())
+        apertures |= {(result.frame, eye.track): eye.aperture_px for eye in result.eyes if eye.aperture_px is not None}
+    return 1000 * np.median(np.diff(ends)), apertures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("videos", type=Path, nargs="+", help=f"of {FRAMES} frames or more")
+    parser.add_argument("videos", type=Path, nargs="+")
     parser.add_argument("--model", default="default")
     args = parser.parse_args()
     cv2.setNumThreads(1)
-    for video, device in product(args.videos, ("cpu", "cuda")):
-        results = eyeseg.track(decoded(video), model=args.model, device=device)
-        ends, eyes = zip(
-            *((time.perf_counter(), result.eyes) for result in islice(results, WARM_UP, None)), strict=True
-        )
-        ms = 1000 * np.median([end - start for start, end in pairwise(ends)])
-        apertures = [eye.aperture_px for frame in eyes for eye in frame if eye.aperture_px]
-        print(f"{video.name}, {device}: {ms:.2f} ms a frame. Mean aperture {np.mean(apertures):.2f} px", flush=True)
+    for video in args.videos:
+        frames = [frame.image for frame in islice(read_video(video), FRAMES)]
+        (cpu_ms, cpu), (cuda_ms, cuda) = (tracked(frames, args.model, device) for device in ("cpu", "cuda"))
+        usual, worst = np.percentile([abs(cpu[key] - cuda[key]) for key in cpu.keys() & cuda.keys()], (50, 100))
+        print(f"{video.name}: {cpu_ms:.2f} ms a frame on the CPU, and {cuda_ms:.2f} through CUDA")
+        print(f"  Apertures differ by {usual:.2f} px, at most {worst:.2f}. {len(cpu.keys() ^ cuda.keys())} lack a twin")
 
 
 if __name__ == "__main__":

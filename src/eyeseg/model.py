@@ -109,7 +109,8 @@ def load_model(model: str | PathLike[str] | None = None, threads: int = 1, devic
         raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}")
     if device == "cuda" and PROVIDERS[device] not in onnxruntime.get_available_providers():
         raise UsageError(
-            "this ONNX Runtime has no CUDA provider. Run: pip uninstall onnxruntime && pip install onnxruntime-gpu"
+            "this ONNX Runtime has no CUDA provider. "
+            "Run: pip uninstall onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
         )
     name = "default" if model is None else model
     networks = {role: load_network(path, threads, device) for role, path in network_files(name).items()}

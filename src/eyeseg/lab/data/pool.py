@@ -33,6 +33,10 @@ class RenderPool:
     frames: int | None = None  # makes each example a clip, whose pixels have time as a first axis
     chunk_eyes: int | None = None  # instead of CHUNK
 
+    @property
+    def eyes_in_chunk(self) -> int:
+        return self.chunk_eyes or CHUNK
+
     def window(self, step: int) -> range:
         """The chunks that this step draws from."""
         newest = step // self.steps_per_chunk + self.chunks // 8 + 1
@@ -46,7 +50,7 @@ class RenderStore:
         self._pool, self._device = pool, device
         slots = pool.chunks + math.ceil(steps_ahead / pool.steps_per_chunk) if pool.share else 0
         self._held: list[int | None] = [None] * slots
-        self._eyes = eyes = pool.chunk_eyes or CHUNK
+        eyes = pool.eyes_in_chunk
         shape = (slots, eyes, *([pool.frames] if pool.frames else []), pool.height, pool.width)
         self._parts = [torch.empty(*shape, channels, dtype=torch.uint8) for channels in (3, 3, 1)]
         self._parts += [torch.empty(slots, eyes, 2, 2), torch.empty(slots, eyes)]
@@ -61,7 +65,7 @@ class RenderStore:
                 self._held[slot] = index
 
     def draw(self, step: int, rng: random.Random) -> Example:
-        slot, eye = rng.choice(self._pool.window(step)) % len(self._held), rng.randrange(self._eyes)
+        slot, eye = rng.choice(self._pool.window(step)) % len(self._held), rng.randrange(self._pool.eyes_in_chunk)
         return _example(*(part.numpy()[slot, eye] for part in self._parts))
 
 
@@ -72,7 +76,7 @@ def render_chunk(pool: RenderPool, index: int) -> list[Example]:
 def _rendered(pool: RenderPool, index: int, device: str) -> list[Tensor]:
     """`_example`'s arguments, for each eye of a chunk."""
     seed = 2 * (index + (pool.first_chunk or 0))
-    dice = Dice(pool.chunk_eyes or CHUNK, seed, device)
+    dice = Dice(pool.eyes_in_chunk, seed, device)
     eyes = random_eyes(dice, 1, *pool.mouse_and_infrared_shares or ())
     eyes = eyes.set(roll=dice.bell(0.3), width_px=dice.log_uniform(*pool.eye_widths_px))
     if pool.glasses is not None:
