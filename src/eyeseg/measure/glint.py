@@ -12,7 +12,7 @@ from eyeseg.view import View
 
 # In the patch's pixels, where an iris is about 42 wide. Chosen on renders.
 RING_PX = 5
-RING = RING_PX * np.exp(2j * np.pi * np.arange(8) / 8)
+RING = np.round(RING_PX * np.exp(2j * np.pi * np.arange(8) / 8))
 MIN_RISE = 35  # grey levels over all but the brightest of the ring's points, which may be another glint
 MIN_RATIO, SATURATED = 1.6, 250  # of a pale iris's ridges, none is so many times as bright
 
@@ -37,17 +37,19 @@ def _brightest_spot(grey: np.ndarray, depth: np.ndarray, clear: np.ndarray, iris
     for row in range(iris.top, iris.bottom):
         levels = grey[row, left - RING_PX : right + RING_PX]
         for at in range(len(levels) - 2 * RING_PX):
-            level = int(levels[at + RING_PX])
-            if level - int(max(levels[at], levels[at + 2 * RING_PX])) > MIN_RISE and depth[row, left + at] >= IRIS:
-                place, highest, second = complex(left + at, row), 0, 0
+            level, column = int(levels[at + RING_PX]), left + at
+            if level - int(max(levels[at], levels[at + 2 * RING_PX])) <= MIN_RISE:
+                continue
+            cross = level + int(levels[at + RING_PX - 1]) + int(levels[at + RING_PX + 1])
+            cross += int(grey[row - 1, column]) + int(grey[row + 1, column])
+            hopeful = cross - 5 * int(min(levels[at], levels[at + 2 * RING_PX])) > best_score
+            if hopeful and depth[row, column] >= IRIS and clear[row + 1, column]:  # the tear line shines too
+                place, highest, second = complex(column, row), 0, 0
                 for offset in RING:
                     around = lookup(grey, place + complex(offset))
                     highest, second = max(highest, around), max(second, min(highest, around))
-                cross = level + int(levels[at + RING_PX - 1]) + int(levels[at + RING_PX + 1])
-                cross += int(grey[row - 1, left + at]) + int(grey[row + 1, left + at])
                 score = (cross - 5 * second) / (1 + abs(place - centre) / span)
-                stands_out = level - second > MIN_RISE and level > min(MIN_RATIO * second, SATURATED)
-                if stands_out and score > best_score and clear[row + 1, left + at]:  # the tear line shines too
+                if level - second > MIN_RISE and level > min(MIN_RATIO * second, SATURATED) and score > best_score:
                     best, best_score = place, score
     return best
 
