@@ -4,8 +4,11 @@ Needs the train extra. Most of the eyes' places are model-labelled, and only tho
 """
 
 import argparse
+import random
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import eyeseg
@@ -29,6 +32,21 @@ def tally(examples: list[Example], model: str) -> tuple[list[bool], list[bool], 
     return found, extra, sides
 
 
+def crowded(data: Path, count: int = 400) -> Iterator[tuple[np.ndarray, Box]]:
+    """Scenes at 720p with a large face, and a small one whose eyes have 2 to 4% of the width. Each with such an eye."""
+    sets = {data_set.name: data_set for data_set in LOCATOR.data_sets}
+    scenes, large, small = (load(data, sets[name], True) for name in ("scenes", "studio_faces", "everyday_faces"))
+    rng, small = random.Random(0), [face for face in small if face.eyes[0].box_trust >= 0.5]
+    for _ in range(count):
+        image, face = cv2.resize(rng.choice(scenes).image, (1280, 720)), rng.choice(small)
+        image[:, :720] = cv2.resize(rng.choice(large).image, (720, 720), interpolation=cv2.INTER_AREA)
+        scale = min(1280 * rng.uniform(0.02, 0.04) / face.eyes[0].box.width, 500 / max(face.image.shape))
+        height, width, _ = (pasted := cv2.resize(face.image, None, fx=scale, fy=scale)).shape
+        left, top = rng.randrange(720, 1280 - width), rng.randrange(720 - height)
+        image[top : top + height, left : left + width] = pasted
+        yield image, face.eyes[0].box.mapped(np.array([[scale, 0, left], [0, scale, top]]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -39,6 +57,11 @@ def main() -> None:
         if examples := load(args.data, data_set, held_out=True):
             cells = (f"{np.mean(flags):.1%}" if flags else "" for flags in tally(examples, args.model))
             print(f"| `{data_set.name}` | {len(examples)} | {' | '.join(cells)} |")
+    found = [
+        any(box.distance(Box(eye.x_px, eye.y_px, 1)) < 0.75 for eye in eyeseg.segment(image, model=args.model).eyes)
+        for image, box in crowded(args.data)
+    ]
+    print(f"\nBeside a large face, {np.mean(found):.1%} of a small one's eyes are found")
 
 
 if __name__ == "__main__":

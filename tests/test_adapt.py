@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from conftest import SHARED, draw, eyeseg_command, iou, needs_shared, write_video
 from PIL import Image
+from safetensors.torch import load_file
 
 import eyeseg
 from eyeseg.lab.adapt import pick, tune
@@ -82,6 +83,7 @@ def test_pupils_alone_teach_an_odd_rig(tmp_path):
     assert (
         json.loads((model / "locator.json").read_text())["recipe"]["start"]["sha256"] == load_model().sha256["locator"]
     )
+    assert not load_file(model / "locator.safetensors")["small_face"].any()  # it has seen none, so it skips nothing
     image, pupil = odd_rig(100)
     assert eyeseg.segment(image, model=model).eyes[0].pupil_diameter_px == pytest.approx(pupil.major, rel=0.08)
 

@@ -1,16 +1,20 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
+import torch
 from conftest import eyeseg_command, iou, labelled, write_set, write_video
 from PIL import Image
-from safetensors.torch import load_file
-from transformers import Dinov2Model
+from safetensors.torch import load_file, save_file
+from torch import nn
+from transformers import Dinov2Config, Dinov2Model
 
 from eyeseg.lab import recipes
 from eyeseg.lab.data.layouts import read_records
 from eyeseg.lab.data.sets import DataSet, read_examples
 from eyeseg.lab.networks.teacher import PRETRAINED
+from eyeseg.lab.workshop import load_weights
 
 
 def test_pictures_and_videos_become_a_set_to_train_on(tmp_path):
@@ -60,3 +64,16 @@ def test_a_teacher_is_tuned_from_the_pretrained_model_and_labels(tmp_path, monke
     assert 0 < (load_file(model / "segmenter.safetensors")[f"pretrained.{name}"] - original).abs().max() < 1e-4
     assert eyeseg_command("label", data, "-o", tmp_path / "set", "--model", model).exit_code == 0
     assert len(read_records(tmp_path / "set")) == 1
+
+
+def test_a_teacher_that_an_older_transformers_stored_can_be_trained_on(tmp_path):
+    config = Dinov2Config(hidden_size=8, num_attention_heads=2, num_hidden_layers=1)
+    stored, fresh = (nn.ModuleDict({"pretrained": Dinov2Model(config)}) for _ in range(2))
+    state = stored.state_dict()
+    older = {"q": "attention.query", "k": "attention.key", "v": "attention.value", "o": "output.dense"}
+    for (letter, name), part in product(older.items(), ("weight", "bias")):
+        layer = "pretrained.encoder.layer.0.attention"
+        state[f"{layer}.{name}.{part}"] = state.pop(f"{layer}.{letter}_proj.{part}")
+    save_file(state, tmp_path / "segmenter.safetensors")
+    load_weights(fresh, tmp_path / "segmenter.safetensors")
+    torch.testing.assert_close(fresh.state_dict(), stored.state_dict(), rtol=0, atol=0)

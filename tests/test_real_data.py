@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,9 @@ from conftest import SHARED, eyeseg_command, needs_shared
 from PIL import Image
 
 import eyeseg
+from eyeseg.locate import CHANNELS, EYE_CHANNELS
+from eyeseg.model import load_model
+from eyeseg.search import search
 
 pytestmark = needs_shared
 CLIPS = SHARED / "data" / "clips"
@@ -81,10 +86,25 @@ def test_a_group_photo_pairs_the_eyes_of_each_face(columns, side):
         assert (right.x_px // side, right.y_px // side) == (left.x_px // side, left.y_px // side)
 
 
-def test_a_small_face_beside_a_large_one_is_found():
-    for large, small in zip(portraits(12, 720)[:6], portraits(12, 290)[6:], strict=True):
-        frame = np.hstack([large, np.pad(small, ((200, 230), (135, 135), (0, 0)), "edge")])
+@pytest.mark.parametrize("side", [290, 400])
+def test_a_small_face_beside_a_large_one_is_found(side):
+    for large, small in zip(portraits(12, 720)[:6], portraits(12, side)[6:], strict=True):
+        frame = np.hstack([large, np.pad(small, ((200, 520 - side), (135, 425 - side), (0, 0)), "edge")])
         assert [eye.x_px > 720 for eye in eyeseg.segment(frame).eyes] == [False, False, True, True]
+
+
+def test_a_plain_portrait_is_searched_at_one_level_unless_the_locator_marks_no_small_faces():
+    model, sizes = load_model(), []
+
+    def locator(channels, level):
+        sizes.append(level.shape[1])
+        return [model.locator(level)[0][:channels]]
+
+    frame = np.pad(portraits(1, 720)[0], ((0, 0), (280, 280), (0, 0)), "edge")
+    for channels, levels in ((CHANNELS, [144]), (EYE_CHANNELS, [144, 96, 320])):
+        sizes.clear()
+        found = search(frame, replace(model, locator=partial(locator, len(channels))))
+        assert ([seen.side for seen in found], sizes[:3]) == (["right", "left"], levels)
 
 
 def test_sides_are_the_persons_own():

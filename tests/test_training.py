@@ -16,15 +16,16 @@ from safetensors.torch import load_file, save_file
 
 from eyeseg import InputError
 from eyeseg.lab import feed, recipes, train
-from eyeseg.lab.choices import started_from
+from eyeseg.lab.choices import Choices, chosen_recipe, started_from
+from eyeseg.lab.data.corpus import Corpus
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import to_onnx
 from eyeseg.lab.feed import batched
 from eyeseg.lab.optimiser import Muon
 from eyeseg.lab.render.compose import to_bytes
-from eyeseg.lab.workshop import load_weights
-from eyeseg.model import SHIPPED, Network
+from eyeseg.lab.workshop import Workshop, load_weights
+from eyeseg.model import SHIPPED, Network, load_model
 
 names = pytest.mark.parametrize("name", ["locator", "segmenter", "refiner"])
 RIG = DataSet("rig", "mouse", 0.5, model_trust=(0, 0, 0))
@@ -135,7 +136,7 @@ def test_the_shipped_files_agree_with_each_other_and_the_recipe(name, picture):
     manifest = json.loads((SHIPPED / f"{name}.json").read_text())
     assert manifest["sha256"] == hashlib.sha256((SHIPPED / f"{name}.onnx").read_bytes()).hexdigest()
     trained = manifest["recipe"]
-    if trained.pop("start", None):  # a last, short stage has its own length and rate
+    if trained.pop("start", None) or trained.pop("tutor", None):  # a last, short stage has its own length and rate
         del trained["renders"]["first_chunk"]
         recipe = replace(recipe, **{key: trained[key] for key in ("steps", "rate", "late_share")})
     else:
@@ -174,6 +175,28 @@ def test_a_model_of_other_widths_can_be_trained_on(name, tmp_path):
     started = started_from(recipe, tmp_path)
     load_weights(started.built(), tmp_path / f"{name}.safetensors")
     assert started.widths == widths
+
+
+@pytest.mark.parametrize("name", ["locator", "segmenter"])
+def test_a_narrow_network_starts_as_its_tutor_and_grows_more_like_it(name, data, tmp_path, monkeypatch):
+    recipe = small(name, 100)
+    narrow = replace(recipe, widths=(8, *recipe.widths[1:]), loss=lambda *_: {})  # so that the tutor alone teaches it
+    monkeypatch.setitem(recipes.RECIPES, name, narrow)
+    recipe, losses = chosen_recipe(name, Choices(tutor="default"), Corpus(data)), []
+    workshop = Workshop(Corpus(data), watch=lambda _, __, steps: losses.extend(terms for _, terms in steps))
+    workshop.make(recipe, tmp_path / "model", tutor=SHIPPED)
+    for term in ("imitation", "features"):
+        assert np.mean([one[term] for one in losses[-15:]]) < 0.85 * np.mean([one[term] for one in losses[:15]])
+    own, given = (load_file(folder / f"{name}.safetensors") for folder in (tmp_path / "model", SHIPPED))
+    deepest = max(own, key=lambda key: own[key].numel())
+    assert torch.cosine_similarity(own[deepest].flatten(), given[deepest].flatten(), 0) > 0.8
+    manifest = json.loads((tmp_path / "model" / f"{name}.json").read_text())
+    assert manifest["recipe"]["tutor"]["sha256"] == load_model().sha256[name]
+
+
+def test_only_networks_that_can_imitate_take_a_tutor(data, tmp_path):
+    done = eyeseg_command("train", data, "--recipe", "minenet", "--tutor", "minenet", "-o", tmp_path / "model")
+    assert (done.exit_code, "learn from a tutor" in done.output) == (2, True)
 
 
 def test_a_region_without_labels_has_no_loss(data):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from eyeseg.stored import Run, read, to_pandas
 
 __all__ = ["Ellipse", "Eye", "InputError", "Result", "Run", "read", "segment", "to_pandas", "track"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def __getattr__(name: str) -> object:

@@ -37,7 +37,7 @@ def with_sides(pair: tuple[Sighting, Sighting], image: Pixels, locator: Network)
         bonus = UPRIGHT_BONUS * gap.real / abs(gap)
         if _uprightness(left, right, image, locator) > _uprightness(right, left, image, locator) + bonus:
             right, left = left, right
-    return replace(right, side="right"), replace(left, side="left")
+    return right._replace(side="right"), left._replace(side="left")
 
 
 def _uprightness(right: Sighting, left: Sighting, image: Pixels, locator: Network) -> float:
@@ -55,7 +55,7 @@ def with_side(seen: Sighting) -> Sighting:
     """An eye without a partner has a side only if the locator is sure that it sees an upright face around it."""
     if seen.proposal.in_face < IN_FACE_LOGIT or abs(seen.proposal.left) < UPRIGHT_LOGIT:
         return seen
-    return replace(seen, side="left" if seen.proposal.left > 0 else "right")
+    return seen._replace(side="left" if seen.proposal.left > 0 else "right")
 
 
 def expected_partner(seen: Sighting, logit: float) -> Proposal | None:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,37 +17,54 @@ from eyeseg.sources.planes import Planes
 
 # What the locator gives for each cell. "eye", "in_face" and "left" are logits, the five after "eye" are as in
 # `Box.offset_to`, and the face's other eye lies at the partner's offset, in eye widths.
-CHANNELS = ("eye", "x", "y", "size", "roll_cos", "roll_sin", "in_face", "left", "partner_x", "partner_y")
+EYE_CHANNELS = ("eye", "x", "y", "size", "roll_cos", "roll_sin", "in_face", "left", "partner_x", "partner_y")
+CHANNELS = (*EYE_CHANNELS, "small_face")  # the logit of a face whose eyes only the next level would show
 CELL_PX = 8
 TILE_PX = 96  # it is trained on tiles of this size, so smaller levels are padded to it
 USUAL_WIDTH_PX = 24  # its sizes are relative to this
 LEVELS_PX = (64, 144, 320, 800, 2000)  # long sides. It finds eyes of 6 to 60 px, so neighbouring levels overlap.
 MIN_LOGIT = -1.5
+SMALL_FACE_LOGIT = -5.25  # so low that no held-out face is lost by it, though most clutter passes it too
+PLAIN_LOGIT = 3.0
+EYE_CAMERA_PX = 640  # few have a longer side
 TWO_CAMERAS = (1.9, 3.3)  # the shapes of two square to 16:10 pictures together
 
 
-@dataclass(frozen=True, slots=True)
-class Proposal:
+class Proposal(NamedTuple):
     box: Box
     logit: float
     in_face: float = -math.inf
     left: float = 0.0
     partner: complex = 0j
 
+    def shifted(self, x: float, y: float) -> "Proposal":
+        return self._replace(box=replace(self.box, x=self.box.x + x, y=self.box.y + y))
+
+
+class Level(NamedTuple):
+    long_side_px: int
+    proposals: list[Proposal]  # best first
+    small_faces: Iterator[complex]  # where the next level may find more
+
 
 def cell_box(row: int, column: int, width: float) -> Box:
     return Box((column + 0.5) * CELL_PX - 0.5, (row + 0.5) * CELL_PX - 0.5, width)
 
 
-def propose(image: Pixels, locator: Network) -> Iterator[tuple[int, list[Proposal]]]:
-    """For each level, coarse to fine: its long side, and its proposals, best first. Each is computed on demand."""
+def propose(image: Pixels, locator: Network) -> Iterator[Level]:
+    """From coarse to fine, except that a level which shows a face may come first. Each is computed on demand."""
     long_side = max(image.shape[:2])
-    for level_px in LEVELS_PX:
-        if level_px > max(2.4 * long_side, LEVELS_PX[0]):
-            return
-        scale = min(level_px / long_side, max(1.5, LEVELS_PX[0] / long_side))
-        proposals = _proposals(image, scale, locator)
-        yield level_px, _from_halves(image, locator) + proposals if level_px == LEVELS_PX[0] else proposals
+    coarsest, *finer = (level_px for level_px in LEVELS_PX if level_px <= max(2.4 * long_side, LEVELS_PX[0]))
+    levels: Iterator[Level] = (_level(image, level_px, locator) for level_px in finer)
+    if len(image.shape) == 3 and long_side > EYE_CAMERA_PX:  # most likely a photo, which seldom needs the coarsest
+        second = next(levels)
+        if sum(min(one.logit, one.in_face) > PLAIN_LOGIT for one in second.proposals) > 1:
+            yield second
+        else:
+            levels = chain([second], levels)
+    first = _level(image, coarsest, locator)
+    yield first._replace(proposals=_from_halves(image, locator) + first.proposals)
+    yield from levels
 
 
 def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:
@@ -55,13 +74,15 @@ def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:
         return []
     half = width // 2
     return [
-        Proposal(replace(proposal.box, x=proposal.box.x + left), proposal.logit)
+        Proposal(proposal.box, proposal.logit).shifted(left, 0)
         for left in (0, half)
-        for proposal in _proposals(image[0:height, left : left + half], LEVELS_PX[0] / max(half, height), locator)
+        for proposal in _level(image[0:height, left : left + half], LEVELS_PX[0], locator).proposals
     ]
 
 
-def _proposals(image: Pixels, scale: float, locator: Network) -> list[Proposal]:
+def _level(image: Pixels, level_px: int, locator: Network) -> Level:
+    long_side = max(image.shape[:2])
+    scale = min(level_px / long_side, max(1.5, LEVELS_PX[0] / long_side))
     height, width = (max(1, round(side * scale)) for side in image.shape[:2])
     level = _shrink(image, width, height)
     pad_y, pad_x = (max(TILE_PX - side, -side % 16) for side in (height, width))
@@ -69,15 +90,23 @@ def _proposals(image: Pixels, scale: float, locator: Network) -> list[Proposal]:
     level = cv2.copyMakeBorder(level, top, pad_y - top, left, pad_x - left, cv2.BORDER_REPLICATE)
     (cells,) = locator(level)
     across, down, proposals = image.shape[1] / width, image.shape[0] / height, []
-    for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _pooled_votes(cells).tolist():
+    for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _pooled_votes(cells[: len(EYE_CHANNELS)]).tolist():
         box = Box((x - left) * across - 0.5, (y - top) * down - 0.5, size / scale, math.atan2(sin, cos) / 2)
         proposals.append(Proposal(box.within(image.shape), logit, in_face, is_left, complex(dx, dy)))
-    return proposals
+    marks = (complex((x - left) * across, (y - top) * down) for x, y in _small_faces(cells))
+    return Level(level_px, proposals, marks)
+
+
+def _small_faces(cells: np.ndarray) -> Iterator[tuple[float, float]]:
+    """The middles of the cells that are marked. For a stored locator that lacks the channel, all are."""
+    marked = cells[-1] > SMALL_FACE_LOGIT if len(cells) == len(CHANNELS) else np.ones(cells.shape[1:])
+    for row, column in zip(*(axis.tolist() for axis in marked.nonzero()), strict=True):
+        yield (column + 0.5) * CELL_PX, (row + 0.5) * CELL_PX
 
 
 @compiled
 def _pooled_votes(cells: np.ndarray) -> np.ndarray:
-    """A row of CHANNELS for each eye, best first: the top logit, and the mean of the cells that agree with its cell.
+    """A row of EYE_CHANNELS for each eye, best first: the top logit, and the mean of the cells that agree with it.
 
     Place and size are in the level's pixels, from its corner.
     """

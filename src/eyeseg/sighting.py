@@ -1,6 +1,6 @@
 """An eye that the locator proposed and the segmenter has looked at."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from eyeseg.locate import Proposal
 from eyeseg.patch import Box
@@ -8,8 +8,7 @@ from eyeseg.result import Side
 from eyeseg.view import View
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     proposal: Proposal
     view: View
     face: int | None = None  # the same for both eyes of a face, within one search

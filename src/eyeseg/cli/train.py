@@ -17,6 +17,7 @@ from eyeseg.model import model_folder
 @click.option("--classes", type=click.IntRange(3, 4), help="4 with the pupil, or 3 without.")
 @click.option("--prior", is_flag=True, help="Train under SCN's shape prior.")
 @click.option("--start", metavar="NAME_OR_PATH", help="Start from this model's weights.")
+@click.option("--tutor", metavar="NAME_OR_PATH", help="Start as a copy of this model, and stay close to it.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="For the first weights and the order of samples.")
 @lab.training
 def train(
@@ -24,6 +25,7 @@ def train(
     recipe: str,
     out: Path,
     start: str | None,
+    tutor: str | None,
     without: tuple[str, ...],
     device: str,
     threads: int,
@@ -37,9 +39,9 @@ def train(
     with lab.reported_errors():
         from eyeseg.lab.choices import Choices, base_recipe, chosen_recipe
 
-        choices = Choices(without=without, start=start, gpu=device.startswith("cuda"), **given)
+        choices = Choices(without=without, start=start, tutor=tutor, gpu=device.startswith("cuda"), **given)
         base_recipe(recipe, choices)  # so that wrong options are named before the data is read
         workshop = lab.open_workshop(data, without, device, threads, compiled)
         plan = chosen_recipe(recipe, choices, workshop.corpus)
-        workshop.make(plan, out, model_folder(start) if start else None)
+        workshop.make(plan, out, model_folder(start) if start else None, tutor=model_folder(tutor) if tutor else None)
     say(f"The model is {out / f'{plan.role}.onnx'}. Use it with: eyeseg run INPUT -o results --model {out}")

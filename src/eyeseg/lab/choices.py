@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -11,6 +12,7 @@ from torch import nn
 from eyeseg.errors import InputError, UsageError
 from eyeseg.lab import papers
 from eyeseg.lab.data.corpus import Corpus
+from eyeseg.lab.data.pool import RenderPool
 from eyeseg.lab.recipes import GPU_RECIPES, RECIPES, Recipe
 from eyeseg.model import model_folder
 
@@ -33,6 +35,7 @@ class Choices:
     seed: int = 0
     without: tuple[str, ...] = ()
     start: str | None = None  # a model
+    tutor: str | None = None
     gpu: bool = False
 
 
@@ -46,7 +49,9 @@ def base_recipe(name: str, choices: Choices) -> Recipe:
         raise UsageError(f"a shape prior needs single masks of an eye, which {name} does not train on")
     if name == "fan" and choices.classes == 4:
         raise UsageError("fan has no points on the pupil, so it draws three classes")
-    own = GPU_RECIPES if choices.gpu and not choices.prior else RECIPES
+    if choices.tutor and not (name in RECIPES and RECIPES[name].imitation):
+        raise UsageError("only the locator and the segmenter learn from a tutor")
+    own = GPU_RECIPES if choices.gpu and not choices.prior and not choices.tutor else RECIPES
     recipe = own.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
     return replace(
         recipe,
@@ -68,6 +73,9 @@ def chosen_recipe(name: str, choices: Choices, corpus: Corpus) -> Recipe:
     recipe = replace(recipe, data_sets=data_sets)
     if choices.renders is not None and not recipe.renders.frames:
         recipe = _with_renders(recipe, choices.renders)
+    if choices.tutor:
+        origin, renders = _origin(recipe, model_folder(choices.tutor))
+        recipe = replace(recipe, tutor=origin, renders=renders)
     return started_from(recipe, model_folder(choices.start)) if choices.start else recipe
 
 
@@ -81,17 +89,22 @@ def _with_renders(recipe: Recipe, share: float) -> Recipe:
 
 
 def started_from(recipe: Recipe, folder: Path) -> Recipe:
-    """Records where the weights come from, and moves on to renders that they have not seen."""
+    start, renders = _origin(recipe, folder)
+    widths = stored_widths(recipe, folder / f"{recipe.role}.safetensors") if recipe.widths else None
+    return replace(recipe, start=start, widths=widths, renders=renders)
+
+
+def _origin(recipe: Recipe, folder: Path) -> tuple[dict[str, Any], RenderPool]:
+    """A record of where a model's weights come from, and renders that they have not seen."""
     if not (path := folder / f"{recipe.role}.json").exists():
         raise InputError(folder, f"has no {recipe.role} to start from")
     manifest = json.loads(path.read_bytes())
     first_chunk = manifest["recipe"]["renders"].get("first_chunk", 0) + CHUNKS_APART
-    start = {"sha256": manifest["sha256"], "recipe": manifest["recipe"]}
-    widths = _stored_widths(recipe, path.with_suffix(".safetensors")) if recipe.widths else None
-    return replace(recipe, start=start, widths=widths, renders=replace(recipe.renders, first_chunk=first_chunk))
+    origin = {"sha256": manifest["sha256"], "recipe": manifest["recipe"]}
+    return origin, replace(recipe.renders, first_chunk=first_chunk)
 
 
-def _stored_widths(recipe: Recipe, path: Path) -> tuple[int, ...]:
+def stored_widths(recipe: Recipe, path: Path) -> tuple[int, ...]:
     """Each stage begins with a convolution that has a stride."""
     with torch.device("meta"):
         layers = recipe.built().named_modules()

@@ -14,6 +14,8 @@ from safetensors.torch import save
 from torch import nn
 
 from eyeseg.lab.data.mix import Mix
+from eyeseg.lab.networks.layers import without_skips
+from eyeseg.lab.networks.locator import Locator
 from eyeseg.lab.quantise import quantise
 from eyeseg.lab.recipes import Recipe
 from eyeseg.lab.streamline import streamline
@@ -74,12 +76,14 @@ def to_onnx(recipe: Recipe, network: nn.Module, path: Path) -> None:
 def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
     """The ONNX file appears last and whole, since it marks the model as finished."""
     path = folder / f"{recipe.role}.onnx"
+    if isinstance(network, Locator) and not mix.scenes:  # that channel had no loss, and may have drifted
+        network.forget_small_faces()
     state = {key: value.contiguous() for key, value in network.cpu().state_dict().items()}
     path.with_suffix(".safetensors").write_bytes(save(state))
     logging.disable(logging.WARNING)  # both exporters advise on things that do not apply here
     try:
         with TemporaryDirectory(dir=folder) as scratch:
-            to_onnx(recipe, network, draft := Path(scratch) / "exact.onnx")
+            to_onnx(recipe, without_skips(network), draft := Path(scratch) / "exact.onnx")
             if recipe.name in INTERFACES:  # the teacher and the papers' networks need no speed, and stay exact
                 mix.seek(0)
                 rng = random.Random(recipe.seed)

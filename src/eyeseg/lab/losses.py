@@ -6,11 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from eyeseg.locate import CHANNELS
+from eyeseg.locate import CHANNELS, EYE_CHANNELS
 
 Batch = dict[str, Tensor]
 OFFSET_WEIGHTS = (2.0, 2.0, 1.5, 0.3, 0.5)  # along, across, size, and the roll's cosine and sine
-YES_OR_NO = ("eye", "in_face", "left")
+YES_OR_NO = ("eye", "in_face", "left", "small_face")
 
 
 def _weighted(errors: Tensor, weights: tuple[float, ...]) -> Tensor:
@@ -26,20 +26,28 @@ def _region_loss(logits: Tensor, truth: Tensor, total: Callable[[Tensor], Tensor
     return entropy / (40 * (total(truth) + 100).sqrt()) + dice
 
 
+def _block_totals(blocks: Tensor) -> Tensor:
+    """For each of the segmenter's three regions."""
+    return blocks.sum((2, 3)).view(len(blocks), 3, -1).sum(2)
+
+
 def segmenter_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
     logits, eye = (output.float() for output in outputs)
     truth, trust = batch["regions"].permute(0, 3, 1, 2) / 255, batch["region_trust"]
-
-    def total(blocks: Tensor) -> Tensor:
-        return blocks.sum((2, 3)).view(len(blocks), 3, -1).sum(2)
-
     error = F.smooth_l1_loss(eye[:, 1:6], batch["offset"], beta=0.05, reduction="none")
     return {
-        "regions": (trust * _region_loss(logits, truth, total)).sum(1).mean(),
+        "regions": (trust * _region_loss(logits, truth, _block_totals)).sum(1).mean(),
         "box": 0.5 * (_weighted(error, OFFSET_WEIGHTS) * batch["box_trust"]).mean(),
         "present": F.binary_cross_entropy_with_logits(eye[:, 0], batch["present"]),
         "upright": 0.15 * (F.softplus(eye[:, 6] * batch["uprightness"].sign()) * batch["uprightness"].abs()).mean(),
     }
+
+
+def segmenter_imitation(outputs: tuple[Tensor, ...], taught: tuple[Tensor, ...]) -> Tensor:
+    (logits, eye), (taught_logits, taught_eye) = (output.float() for output in outputs), taught
+    regions = _region_loss(logits, taught_logits.sigmoid(), _block_totals).sum(1)
+    error = F.smooth_l1_loss(eye, taught_eye, beta=0.05, reduction="none")
+    return (regions + _weighted(error, (0.025, *[0.4] * 5, 0.015))).mean()
 
 
 def refiner_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
@@ -69,5 +77,15 @@ def locator_loss(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]
     return {
         "eye": error[0],
         "box": _weighted(error[1:6], OFFSET_WEIGHTS),
-        "face": 0.3 * error[6:].sum(),
+        "face": 0.3 * error[6:-1].sum(),
+        "small_face": 0.3 * error[-1],
     }
+
+
+def locator_imitation(outputs: tuple[Tensor, ...], taught: tuple[Tensor, ...]) -> Tensor:
+    """A cell's other channels count as far as the tutor sees an eye there. Small faces are left to the labels."""
+    cells, truth = (output[:, : len(EYE_CHANNELS)].float().permute(0, 2, 3, 1) for output in (outputs[0], taught[0]))
+    chance = truth[..., 0].sigmoid()
+    eye = F.binary_cross_entropy_with_logits(cells[..., 0], chance, reduction="none")
+    error = F.smooth_l1_loss(cells, truth, beta=0.1, reduction="none")
+    return (eye + chance * _weighted(error, (0.05, *OFFSET_WEIGHTS, 0.03, 0.03, 0.3, 0.3))).sum((1, 2)).mean()

@@ -15,7 +15,7 @@ from eyeseg.lab.data.patches import Sample, patch_sample
 from eyeseg.lab.data.pool import RenderPool
 from eyeseg.lab.data.sets import DataSet
 from eyeseg.lab.data.tiles import tile_sample
-from eyeseg.lab.losses import Batch, locator_loss, refiner_loss, segmenter_loss
+from eyeseg.lab.losses import Batch, locator_imitation, locator_loss, refiner_loss, segmenter_imitation, segmenter_loss
 from eyeseg.lab.networks.locator import Locator
 from eyeseg.lab.networks.refiner import Refiner
 from eyeseg.lab.networks.segmenter import Segmenter
@@ -59,6 +59,8 @@ class Recipe:
     prior: tuple[Term, ...] | None = None
     resolution: Literal["high"] | None = None  # of the eyes that it trains on
     start: dict[str, Any] | None = None  # the hash and the recipe of the weights that it starts from
+    tutor: dict[str, Any] | None = None  # the same, of the weights that it imitates
+    imitation: Callable[[tuple[Tensor, ...], tuple[Tensor, ...]], Tensor] | None = None  # the loss against a tutor
     widths: tuple[int, ...] | None = None  # the network's arguments: the channels of its stages
     echo: int | None = None  # steps for each batch that is drawn. It makes the recipe one for a GPU.
 
@@ -99,6 +101,7 @@ SEGMENTER = Recipe(
     widths=(32, 48, 64, 80),
     sample=patch_sample,
     loss=segmenter_loss,
+    imitation=segmenter_imitation,
     renders=RenderPool(0.44, height=144, width=192, eye_widths_px=(88, 165), steps_per_chunk=10),
     data_sets=(
         DataSet("everyday_faces", "face", 0.23, GUESSED_PUPIL),
@@ -121,6 +124,7 @@ LOCATOR = Recipe(
     widths=(32, 48, 64),
     sample=tile_sample,
     loss=locator_loss,
+    imitation=locator_imitation,
     renders=RenderPool(0.25, height=128, width=128, eye_widths_px=(34, 130), steps_per_chunk=10),
     data_sets=(
         DataSet("everyday_faces", "face", 0.33),

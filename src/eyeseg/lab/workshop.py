@@ -15,12 +15,14 @@ from safetensors.torch import load_file
 from torch import nn
 
 from eyeseg.errors import InputError, UsageError
+from eyeseg.lab.choices import stored_widths
 from eyeseg.lab.data.corpus import Corpus, write_seen
 from eyeseg.lab.data.framed import plain_sample
 from eyeseg.lab.data.mix import Mix
 from eyeseg.lab.data.sets import DataSet, load
 from eyeseg.lab.export import export
 from eyeseg.lab.feed import batched
+from eyeseg.lab.networks.teacher import migrated
 from eyeseg.lab.prior.picture import COLUMNS, prior_picture
 from eyeseg.lab.prior.stages import constrained, prior_recipe
 from eyeseg.lab.prior.vaegan import ShapePrior
@@ -28,6 +30,7 @@ from eyeseg.lab.recipes import UNTIL_STOPPED, Recipe
 from eyeseg.lab.selection import check_enough, usable_examples, usable_eyes
 from eyeseg.lab.stopping import EarlyStopping
 from eyeseg.lab.train import check_settings, new_network, train
+from eyeseg.lab.tutor import tutored
 
 Steps = Iterator[tuple[int, dict[str, float]]]
 DIGEST_FILE = "data.sha256"
@@ -59,13 +62,22 @@ class Workshop:
     tell: Callable[[str], None] = logging.getLogger(__name__).info
     workers: int = 1  # processes that draw samples for a GPU
 
-    def make(self, recipe: Recipe, out: Path, start: Path | None = None, prior_folder: Path | None = None) -> None:
+    def make(
+        self,
+        recipe: Recipe,
+        out: Path,
+        start: Path | None = None,
+        prior_folder: Path | None = None,
+        tutor: Path | None = None,
+    ) -> None:
         """Resumes where it was stopped, and does nothing if the model is finished."""
         if self._is_finished(recipe, out):
             self.tell(f"{out} is finished already")
             return
         network, mix = new_network(recipe, self.device), self.mix(recipe)
         stopping = self._stopping(recipe, mix)
+        if tutor:
+            recipe = tutored(recipe, network, self._stored(recipe, tutor / f"{recipe.role}.safetensors"))
         if start:
             load_weights(network, start / f"{recipe.role}.safetensors")
         with _turn_at(checkpoint := checkpoint_of(recipe, out)):
@@ -80,6 +92,10 @@ class Workshop:
             steps = train(recipe, network, mix, checkpoint, self.compiled, stopping, workers)
             self.watch(out.name, recipe.steps, steps)
             export(recipe, network, mix, out)
+
+    def _stored(self, recipe: Recipe, path: Path) -> nn.Module:
+        load_weights(network := new_network(replace(recipe, widths=stored_widths(recipe, path)), self.device), path)
+        return network
 
     def _is_finished(self, recipe: Recipe, out: Path) -> bool:
         """Refuses a folder that holds other work."""
@@ -134,7 +150,7 @@ class Workshop:
 
 def load_weights(network: nn.Module, path: Path) -> None:
     """The network may have layers that the stored one lacks, as MinENet with a ConvLSTM has."""
-    stored, own = load_file(path), network.state_dict()
+    stored, own = {migrated(key): value for key, value in load_file(path).items()}, network.state_dict()
     if any(key not in own or own[key].shape != value.shape for key, value in stored.items()):
         raise InputError(path, "is of another network, width or number of classes")
     network.load_state_dict(own | stored)

@@ -4,6 +4,7 @@ The network knows which edge is the pupil's, but the picture knows best where th
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -56,10 +57,16 @@ def trace_edge(
     shrink = 1
     while radius > MAX_RADIUS_PX * shrink and min(grey.shape) > 1:
         grey, shrink = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * shrink
-    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), BLUR * scale * pupil.minor / 2 / shrink)
+    kernel = _gaussian(round(BLUR * scale * pupil.minor / 2 / shrink, 2))
+    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, kernel, kernel)
     corner = complex(left, top) + (shrink - 1) * (0.5 + 0.5j)
     sizeable = pupil.minor * scale >= MIN_MINOR_PX
     return _traced(pupil, smooth, (origin - corner) / shrink, step / shrink, depth, clear, sizeable)
+
+
+@lru_cache(maxsize=256)
+def _gaussian(sigma: float) -> np.ndarray:
+    return cv2.getGaussianKernel(2 * round(3 * sigma + 0.3) + 1, sigma, cv2.CV_32F)
 
 
 @compiled

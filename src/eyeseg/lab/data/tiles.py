@@ -16,7 +16,7 @@ from eyeseg.patch import Box, resample
 
 CELLS = TILE_PX // CELL_PX
 CELL_Y, CELL_X = np.mgrid[:CELLS, :CELLS] * CELL_PX + (CELL_PX - 1) / 2
-WIDEST_PX = 60
+MIN_WIDTH_PX, WIDEST_PX = 4.5, 60
 NARROWEST_PX = {
     "face": 5.5,
     "human": 16,
@@ -24,21 +24,25 @@ NARROWEST_PX = {
     "any": 11,
 }  # without a face around it, a smaller eye is only a spot
 TOO_WIDE_PX = 80  # an eye this wide belongs to a coarser level, and its pupil must not pass for a mouse's eye
+TINY_PX = (2.2, NARROWEST_PX["face"])  # the eyes of a face that is left to the next level
+SMALL_FACE_PX = (6.5, 9)  # a face is small if its eyes are under the first, and is not if they are over the second
 
 
 def tile_sample(mix: Mix, rng: random.Random) -> Sample:
     example = mix.draw(rng)
+    tiny = example.kind in ("face", "scene") and rng.random() < 0.2
     if example.eyes:
         box = rng.choice(example.eyes).box
     elif rng.random() < 0.45:
-        return {"image": degrade(_background(example.image, rng), rng, 2)[..., None], **_targets(example, [])}
+        image = degrade(_background(example.image, rng), rng, 2)
+        return {"image": image[..., None], **_targets(example, [], mix)}
     else:  # framed and pasted as eyes are, or the locator would take a picture's edge for a sign of one
         example = replace(example, kind="human", image=_varied(example.image, rng))
         height, width = example.image.shape[:2]
         box = Box(width * rng.triangular(), height * rng.triangular(), width * log_uniform(rng, 0.12, 0.8))
-    if rng.random() < (0.2 if example.kind == "face" else 0.45):
+    if not tiny and rng.random() < (0.2 if example.kind == "face" else 0.45):
         example, box = frame_tightly(example, box, rng, reach=3 if example.kind == "face" else 2)
-    to_source = _view(example, box.within(example.image.shape), rng)
+    to_source = _view(example, box.within(example.image.shape), tiny, rng)
     image = cv2.cvtColor(resample(example.image, to_source, TILE_PX, TILE_PX), cv2.COLOR_RGB2GRAY)
     to_tile = cv2.invertAffineTransform(to_source)
     height, width = example.image.shape[:2]
@@ -47,14 +51,14 @@ def tile_sample(mix: Mix, rng: random.Random) -> Sample:
         for eye in example.eyes
     ]
     small = max(height, width) * math.hypot(*to_tile[0, :2]) < 60
-    if mix.scenes and rng.random() < (0.85 if small else 0.3):
+    if mix.scenes and rng.random() < (1 if tiny else 0.85 if small else 0.3):
         image = _paste(image, _background(rng.choice(mix.scenes), rng), to_tile, example.image.shape, rng)
     softest = min(max(max((box.width for box in boxes if box), default=0) / 14, 1.1), 3)
-    targets = _targets(example, boxes, mirrored=np.linalg.det(to_source[:, :2]) < 0)
+    targets = _targets(example, boxes, mix, mirrored=np.linalg.det(to_source[:, :2]) < 0)
     return {"image": degrade(image, rng, softest)[..., None], **targets}
 
 
-def _view(example: Example, box: Box, rng: random.Random) -> np.ndarray:
+def _view(example: Example, box: Box, tiny: bool, rng: random.Random) -> np.ndarray:
     """A map from the tile to the picture."""
     zoomed = rng.random() < (0.2 if box.width > 70 else 0.04)
     width_px = log_uniform(rng, *((TOO_WIDE_PX, 260) if zoomed else (NARROWEST_PX[example.kind], WIDEST_PX)))
@@ -62,6 +66,8 @@ def _view(example: Example, box: Box, rng: random.Random) -> np.ndarray:
     if not zoomed and example.kind != "face" and rng.random() < 0.3:  # the whole picture, as a level shows it
         whole = max(example.image.shape) / rng.choice(LEVELS_PX[:3]) * rng.uniform(0.9, 1.1)
         scale = whole if NARROWEST_PX[example.kind] < box.width / whole < WIDEST_PX else scale
+    if tiny:  # a scene stands in for a face, with eyes of a seventh of its width
+        scale = (box.width if example.eyes else example.image.shape[1] / 7) / log_uniform(rng, *TINY_PX)
     any_way_up = rng.random() < (0.4 if example.kind == "face" else 0.55)
     angle = rng.uniform(-math.pi, math.pi) if any_way_up else rng.triangular(-0.5, 0.5)
     mirror = rng.choice((-1, 1))
@@ -103,13 +109,14 @@ def _paste(
     height, width = shape[:2]
     corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]]) @ to_tile.T
     inside = cv2.fillConvexPoly(np.zeros(image.shape, np.float32), corners.round().astype(np.int32), (1,))
-    inside = cv2.blur(inside, (rng.choice((1, 3, 7, 11)),) * 2)
+    feather = min(rng.choice((1, 3, 7, 11)), 1 + 2 * int(math.dist(corners[0], corners[2]) / 16))
+    inside = cv2.blur(inside, (feather, feather))
     if rng.random() < 0.5:
         background = cv2.convertScaleAbs(background, alpha=0.3, beta=0.7 * float(image.mean()) * rng.uniform(0.1, 1.3))
     return cv2.blendLinear(image, background, inside, 1 - inside)
 
 
-def _targets(example: Example, boxes: list[Box | None], mirrored: bool = False) -> Sample:
+def _targets(example: Example, boxes: list[Box | None], mix: Mix, mirrored: bool = False) -> Sample:
     """For each cell, the values of `locate.CHANNELS`, and the weight of each in the loss."""
     values = np.zeros((CELLS, CELLS, len(CHANNELS)), np.float32)
     weights = np.zeros_like(values)
@@ -119,12 +126,20 @@ def _targets(example: Example, boxes: list[Box | None], mirrored: bool = False) 
         for index, box in enumerate(boxes)
         if box and box.width < 0.95 * TOO_WIDE_PX
     ]
+    weights[..., -1] = bool(mix.scenes)  # without those, there is nothing to tell small faces from
     for index, box, distance in seen:
         vague = example.eyes[index].box_trust < 0.5
         weights[distance < max((0.7 if vague else 0.45) * box.width, CELL_PX), 0] = 0
+        if example.kind == "face" and box.width < SMALL_FACE_PX[1]:
+            weights[distance < 2 * CELL_PX, -1] = 0
     for index, box, distance in seen:
         eye = example.eyes[index]
         if not eye.box_trust or distance.min() > 0.72 * CELL_PX:
+            continue
+        if example.kind == "face" and box.width < SMALL_FACE_PX[0]:
+            nearest = distance == distance.min()
+            values[nearest, -1], weights[nearest, -1] = 1, 3
+        if box.width < MIN_WIDTH_PX:
             continue
         partner = boxes[1 - index] if len(boxes) == 2 and eye.left is not None else None
         in_face = partner is not None
@@ -134,6 +149,6 @@ def _targets(example: Example, boxes: list[Box | None], mirrored: bool = False) 
         for row, column in cells:
             offset = cell_box(row, column, box.width).offset_to(box)
             size = math.log(box.width / USUAL_WIDTH_PX)
-            values[row, column] = 1, *offset[:2], size, *offset[3:], in_face, bool(eye.left) != mirrored, *gap
-            weights[row, column] = weight
+            values[row, column, :-1] = 1, *offset[:2], size, *offset[3:], in_face, bool(eye.left) != mirrored, *gap
+            weights[row, column, :-1] = weight
     return {"values": values, "weights": weights}

@@ -1,5 +1,8 @@
 """Layers that ONNX Runtime fuses into single convolutions."""
 
+from copy import deepcopy
+
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -25,6 +28,18 @@ class Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(x + self.norm(self.conv(x)))
+
+
+@torch.no_grad()
+def without_skips(network: nn.Module) -> nn.Module:
+    """A copy for inference, with each residual's skip as the middle of its kernels: faster, and truer in 8 bits."""
+    copy = deepcopy(network).eval()
+    for name, block in list(copy.named_modules()):
+        if isinstance(block, Residual):
+            layer = nn.utils.fuse_conv_bn_eval(block.conv, block.norm)
+            layer.weight[:, :, 1, 1] += torch.eye(layer.out_channels)
+            copy.set_submodule(name, nn.Sequential(layer, nn.ReLU()))
+    return copy
 
 
 class Up(nn.Module):
