@@ -178,11 +178,11 @@ def test_gaze_and_margins_are_in_the_eyes_own_frame(roll):
 
 def test_the_glint_is_found_in_infrared_only():
     offsets = []
-    for seed in range(10):
+    for seed in range(30):
         image, drawn = draw(seed, lit_pupil=0)
         if glint := eyeseg.segment(image).eyes[0].glint:
             offsets.append(np.nanmin(np.hypot(*(drawn.glints[0].numpy() - glint).T), initial=99))
-    assert np.count_nonzero(np.less(offsets, 0.6)) >= max(6, len(offsets) - 1)
+    assert np.count_nonzero(np.less(offsets, 0.6)) >= max(18, len(offsets) - 3)
     assert eyeseg.segment(draw(7, infrared=False)[0]).eyes[0].glint is None
 
 

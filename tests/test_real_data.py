@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import SHARED, eyeseg_command, needs_shared
+from conftest import SHARED, draw, eyeseg_command, needs_shared
 from PIL import Image
 
 import eyeseg
@@ -93,7 +93,7 @@ def test_a_small_face_beside_a_large_one_is_found(side):
         assert [eye.x_px > 720 for eye in eyeseg.segment(frame).eyes] == [False, False, True, True]
 
 
-def test_a_plain_portrait_is_searched_at_one_level_unless_the_locator_marks_no_small_faces():
+def test_a_plain_portrait_is_searched_less_finely_if_the_locator_can_mark_small_faces():
     model, sizes = load_model(), []
 
     def locator(channels, level):
@@ -101,10 +101,16 @@ def test_a_plain_portrait_is_searched_at_one_level_unless_the_locator_marks_no_s
         return [model.locator(level)[0][:channels]]
 
     frame = np.pad(portraits(1, 720)[0], ((0, 0), (280, 280), (0, 0)), "edge")
-    for channels, levels in ((CHANNELS, [144]), (EYE_CHANNELS, [144, 96, 320])):
+    for channels, levels in ((CHANNELS, [96, 144]), (EYE_CHANNELS, [96, 144, 320])):
         sizes.clear()
         found = search(frame, replace(model, locator=partial(locator, len(channels))))
         assert ([seen.side for seen in found], sizes[:3]) == (["right", "left"], levels)
+
+
+def test_a_close_up_beside_a_face_is_found():
+    for face in portraits(4, 720):
+        frame = np.hstack([face[:, 120:600], draw(size=(720, 800), width_px=680)[0]])
+        assert [eye.x_px > 480 for eye in eyeseg.segment(frame).eyes] == [False, False, True]
 
 
 def test_sides_are_the_persons_own():

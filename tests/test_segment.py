@@ -58,12 +58,6 @@ def test_a_lid_over_the_pupil_makes_the_eye_partial():
     assert eye.pupil_visible == pytest.approx(0.55, abs=0.08)
 
 
-def test_a_large_colour_close_up_is_not_taken_for_a_photo():
-    image, drawn = draw(size=(720, 960), width_px=700, infrared=False)
-    (eye,) = eyeseg.segment(image).eyes
-    assert eye.iris.major == pytest.approx(drawn.iris[0, 2].item(), rel=0.1)
-
-
 def test_a_shut_eye_has_no_pupil():
     result = eyeseg.segment(draw(closure=1)[0])
     (eye,) = result.eyes

@@ -197,6 +197,18 @@ def test_a_narrow_network_starts_as_its_tutor_and_grows_more_like_it(name, data,
 def test_only_networks_that_can_imitate_take_a_tutor(data, tmp_path):
     done = eyeseg_command("train", data, "--recipe", "minenet", "--tutor", "minenet", "-o", tmp_path / "model")
     assert (done.exit_code, "learn from a tutor" in done.output) == (2, True)
+    both = ("--tutor", "default", "--start", "default")
+    done = eyeseg_command("train", data, "--recipe", "locator", *both, "-o", tmp_path / "model")
+    assert (done.exit_code, "either --start or --tutor" in done.output) == (2, True)
+
+
+def test_a_checkpoint_of_another_releases_network_is_refused(data, tmp_path):
+    recipe = small("locator", 1)
+    older = train.new_network(recipe)
+    older.register_buffer("since_removed", torch.zeros(1))
+    list(steps(recipe, older, data, tmp_path / "checkpoint"))
+    with pytest.raises(InputError, match="another release"):
+        list(steps(recipe, train.new_network(recipe), data, tmp_path / "checkpoint"))
 
 
 def test_a_region_without_labels_has_no_loss(data):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import cv2
@@ -25,8 +24,6 @@ USUAL_WIDTH_PX = 24  # its sizes are relative to this
 LEVELS_PX = (64, 144, 320, 800, 2000)  # long sides. It finds eyes of 6 to 60 px, so neighbouring levels overlap.
 MIN_LOGIT = -1.5
 SMALL_FACE_LOGIT = -5.25  # so low that no held-out face is lost by it, though most clutter passes it too
-PLAIN_LOGIT = 3.0
-EYE_CAMERA_PX = 640  # few have a longer side
 TWO_CAMERAS = (1.9, 3.3)  # the shapes of two square to 16:10 pictures together
 
 
@@ -52,19 +49,12 @@ def cell_box(row: int, column: int, width: float) -> Box:
 
 
 def propose(image: Pixels, locator: Network) -> Iterator[Level]:
-    """From coarse to fine, except that a level which shows a face may come first. Each is computed on demand."""
-    long_side = max(image.shape[:2])
-    coarsest, *finer = (level_px for level_px in LEVELS_PX if level_px <= max(2.4 * long_side, LEVELS_PX[0]))
-    levels: Iterator[Level] = (_level(image, level_px, locator) for level_px in finer)
-    if len(image.shape) == 3 and long_side > EYE_CAMERA_PX:  # most likely a photo, which seldom needs the coarsest
-        second = next(levels)
-        if sum(min(one.logit, one.in_face) > PLAIN_LOGIT for one in second.proposals) > 1:
-            yield second
-        else:
-            levels = chain([second], levels)
-    first = _level(image, coarsest, locator)
-    yield first._replace(proposals=_from_halves(image, locator) + first.proposals)
-    yield from levels
+    """From coarse to fine. Each is computed on demand."""
+    coarsest = _level(image, LEVELS_PX[0], locator)
+    yield coarsest._replace(proposals=_from_halves(image, locator) + coarsest.proposals)
+    for level_px in LEVELS_PX[1:]:
+        if level_px <= 2.4 * max(image.shape[:2]):
+            yield _level(image, level_px, locator)
 
 
 def _from_halves(image: Pixels, locator: Network) -> list[Proposal]:

@@ -51,6 +51,8 @@ def base_recipe(name: str, choices: Choices) -> Recipe:
         raise UsageError("fan has no points on the pupil, so it draws three classes")
     if choices.tutor and not (name in RECIPES and RECIPES[name].imitation):
         raise UsageError("only the locator and the segmenter learn from a tutor")
+    if choices.tutor and choices.start:
+        raise UsageError("give either --start or --tutor: a network starts as a copy of its tutor")
     own = GPU_RECIPES if choices.gpu and not choices.prior and not choices.tutor else RECIPES
     recipe = own.get(name) or papers.paper_recipe(name, choices.width or 1.0, choices.size_px, choices.classes)
     return replace(
@@ -75,7 +77,7 @@ def chosen_recipe(name: str, choices: Choices, corpus: Corpus) -> Recipe:
         recipe = _with_renders(recipe, choices.renders)
     if choices.tutor:
         origin, renders = _origin(recipe, model_folder(choices.tutor))
-        recipe = replace(recipe, tutor=origin, renders=renders)
+        return replace(recipe, tutor=origin, renders=renders)
     return started_from(recipe, model_folder(choices.start)) if choices.start else recipe
 
 

@@ -76,7 +76,7 @@ def to_onnx(recipe: Recipe, network: nn.Module, path: Path) -> None:
 def export(recipe: Recipe, network: nn.Module, mix: Mix, folder: Path) -> None:
     """The ONNX file appears last and whole, since it marks the model as finished."""
     path = folder / f"{recipe.role}.onnx"
-    if isinstance(network, Locator) and not mix.scenes:  # that channel had no loss, and may have drifted
+    if isinstance(network, Locator) and not {"face", "scene"} <= mix.kinds:  # it needs both to learn which is which
         network.forget_small_faces()
     state = {key: value.contiguous() for key, value in network.cpu().state_dict().items()}
     path.with_suffix(".safetensors").write_bytes(save(state))

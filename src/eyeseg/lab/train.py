@@ -92,5 +92,8 @@ def _restore(path: Path, recipe: Recipe, parts: dict[str, Stateful]) -> int:
     with safe_open(path, "pt") as file:
         for name, part in parts.items():
             keys = [key for key in file.keys() if key.startswith(f"{name}/")]  # noqa: SIM118 (it is no dict)
-            part.load_state_dict({key.split("/")[1]: file.get_tensor(key).clone() for key in keys})
+            try:
+                part.load_state_dict({key.split("/")[1]: file.get_tensor(key).clone() for key in keys})
+            except RuntimeError as error:
+                raise InputError(path, "is of another release's network. Finish it with that release") from error
         return int(file.metadata()["step"])

@@ -57,6 +57,7 @@ class Mix:
         self._cumulative = list(accumulate(weights))
         self._render_share = self._pool.share / (self._pool.share + sum(weights))
         self.scenes = [example.with_pixels().image for example in self._real if example.kind == "scene"]
+        self.kinds = {example.kind for example in self._real}
         self.eye_count = sum(len(example.eyes) for example in self._real)
 
     def share(self, steps_ahead: int) -> None:

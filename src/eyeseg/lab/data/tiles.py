@@ -35,7 +35,7 @@ def tile_sample(mix: Mix, rng: random.Random) -> Sample:
         box = rng.choice(example.eyes).box
     elif rng.random() < 0.45:
         image = degrade(_background(example.image, rng), rng, 2)
-        return {"image": image[..., None], **_targets(example, [], mix)}
+        return {"image": image[..., None], **_targets(example, [])}
     else:  # framed and pasted as eyes are, or the locator would take a picture's edge for a sign of one
         example = replace(example, kind="human", image=_varied(example.image, rng))
         height, width = example.image.shape[:2]
@@ -54,7 +54,7 @@ def tile_sample(mix: Mix, rng: random.Random) -> Sample:
     if mix.scenes and rng.random() < (1 if tiny else 0.85 if small else 0.3):
         image = _paste(image, _background(rng.choice(mix.scenes), rng), to_tile, example.image.shape, rng)
     softest = min(max(max((box.width for box in boxes if box), default=0) / 14, 1.1), 3)
-    targets = _targets(example, boxes, mix, mirrored=np.linalg.det(to_source[:, :2]) < 0)
+    targets = _targets(example, boxes, mirrored=np.linalg.det(to_source[:, :2]) < 0)
     return {"image": degrade(image, rng, softest)[..., None], **targets}
 
 
@@ -116,17 +116,16 @@ def _paste(
     return cv2.blendLinear(image, background, inside, 1 - inside)
 
 
-def _targets(example: Example, boxes: list[Box | None], mix: Mix, mirrored: bool = False) -> Sample:
+def _targets(example: Example, boxes: list[Box | None], mirrored: bool = False) -> Sample:
     """For each cell, the values of `locate.CHANNELS`, and the weight of each in the loss."""
     values = np.zeros((CELLS, CELLS, len(CHANNELS)), np.float32)
     weights = np.zeros_like(values)
-    weights[..., 0] = 1
+    weights[..., 0] = weights[..., -1] = 1
     seen = [
         (index, box, np.hypot(CELL_X - box.x, CELL_Y - box.y))
         for index, box in enumerate(boxes)
         if box and box.width < 0.95 * TOO_WIDE_PX
     ]
-    weights[..., -1] = bool(mix.scenes)  # without those, there is nothing to tell small faces from
     for index, box, distance in seen:
         vague = example.eyes[index].box_trust < 0.5
         weights[distance < max((0.7 if vague else 0.45) * box.width, CELL_PX), 0] = 0
