@@ -165,10 +165,11 @@ def _crest(slopes: np.ndarray, steepest: int) -> float:
 @inner
 def median(values: np.ndarray) -> float:
     """The upper median of a few values, or 0 of none. Numba's own sort takes seconds to compile."""
-    for value in values:
-        below, equal = 0, 0
-        for other in values:
-            below, equal = below + int(other < value), equal + int(other == value)
-        if below <= len(values) // 2 < below + equal:
-            return float(value)
-    return 0.0
+    ordered = [0.0] * max(len(values), 1)
+    for count in range(len(values)):
+        value, place = float(values[count]), count
+        while place and ordered[place - 1] > value:
+            ordered[place] = ordered[place - 1]
+            place -= 1
+        ordered[place] = value
+    return ordered[len(values) // 2]
