@@ -22,7 +22,10 @@ from eyeseg.sources.seams import divide
 from eyeseg.sources.video import read_video
 
 PART_FRAMES = 40
-IN_SMALL_PARTS = f"from eyeseg.jobs import plan; plan.PART_FRAMES = {PART_FRAMES}; import eyeseg.__main__"
+IN_SMALL_PARTS = (
+    "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "  # a shell's background jobs ignore it
+    f"from eyeseg.jobs import plan; plan.PART_FRAMES = {PART_FRAMES}; import eyeseg.__main__"
+)
 PICTURES = ("--masks", "--overlay")
 
 
