@@ -5,20 +5,20 @@ Needs the train extra. Most of the eyes' places are model-labelled, and only tho
 
 import argparse
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import eyeseg
-from eyeseg.lab.data.example import Example
+from eyeseg.lab.data.example import Example, EyeLabel
 from eyeseg.lab.data.sets import load
 from eyeseg.lab.recipes import LOCATOR
 from eyeseg.patch import Box
 
 
-def tally(examples: list[Example], model: str) -> tuple[list[bool], list[bool], list[bool]]:
+def tally(examples: Iterable[Example], model: str) -> tuple[list[bool], list[bool], list[bool]]:
     found, extra, sides = [], [], []
     for example in examples:
         eyes = eyeseg.segment(example.image, model=model).eyes
@@ -32,8 +32,8 @@ def tally(examples: list[Example], model: str) -> tuple[list[bool], list[bool], 
     return found, extra, sides
 
 
-def crowded(data: Path, count: int = 400) -> Iterator[tuple[np.ndarray, Box]]:
-    """Scenes at 720p with a large face, and a small one whose eyes have 2 to 4% of the width. Each with such an eye."""
+def crowded(data: Path, count: int = 400) -> Iterator[Example]:
+    """Scenes at 720p with a large face, and a small one whose eyes have 2 to 4% of the width. One is labelled."""
     sets = {data_set.name: data_set for data_set in LOCATOR.data_sets}
     scenes, large, small = (load(data, sets[name], True) for name in ("scenes", "studio_faces", "everyday_faces"))
     rng, small = random.Random(0), [face for face in small if face.eyes[0].box_trust >= 0.5]
@@ -44,7 +44,8 @@ def crowded(data: Path, count: int = 400) -> Iterator[tuple[np.ndarray, Box]]:
         height, width, _ = (pasted := cv2.resize(face.image, None, fx=scale, fy=scale)).shape
         left, top = rng.randrange(720, 1280 - width), rng.randrange(720 - height)
         image[top : top + height, left : left + width] = pasted
-        yield image, face.eyes[0].box.mapped(np.array([[scale, 0, left], [0, scale, top]]))
+        box = face.eyes[0].box.mapped(np.array([[scale, 0, left], [0, scale, top]]))
+        yield Example("face", image, eyes=(EyeLabel(box),))
 
 
 def main() -> None:
@@ -57,10 +58,7 @@ def main() -> None:
         if examples := load(args.data, data_set, held_out=True):
             cells = (f"{np.mean(flags):.1%}" if flags else "" for flags in tally(examples, args.model))
             print(f"| `{data_set.name}` | {len(examples)} | {' | '.join(cells)} |")
-    found = [
-        any(box.distance(Box(eye.x_px, eye.y_px, 1)) < 0.75 for eye in eyeseg.segment(image, model=args.model).eyes)
-        for image, box in crowded(args.data)
-    ]
+    found, _, _ = tally(crowded(args.data), args.model)
     print(f"\nBeside a large face, {np.mean(found):.1%} of a small one's eyes are found")
 
 

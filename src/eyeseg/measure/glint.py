@@ -12,7 +12,7 @@ from eyeseg.view import View
 
 # In the patch's pixels, where an iris is about 42 wide. Chosen on renders.
 RING_PX = 5
-RING = np.round(RING_PX * np.exp(2j * np.pi * np.arange(8) / 8))
+RING = RING_PX * np.exp(2j * np.pi * np.arange(8) / 8)
 MIN_RISE = 35  # grey levels over all but the brightest of the ring's points, which may be another glint
 MIN_RATIO, SATURATED = 1.6, 250  # of a pale iris's ridges, none is so many times as bright
 
