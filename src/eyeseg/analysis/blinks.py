@@ -4,13 +4,12 @@ import math
 from itertools import compress
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from eyeseg.analysis.lids import HALF_OPEN, Lids
 from eyeseg.analysis.options import Options
 from eyeseg.analysis.series import MAX_STEP_S, OPEN, Series
-from eyeseg.analysis.signals import bridged, covering, runs, upper_envelope
+from eyeseg.analysis.signals import bridged, covering, median_of_three, running_min, runs, upper_envelope
 
 # Chosen on rendered recordings.
 OWN_OPEN_S = 15.0  # on each side of a dip, in which the eye's own open aperture is taken
@@ -127,13 +126,13 @@ def _dips(lids: Lids, options: Options, joint: bool) -> list[Blink]:
         return []
     aperture[~known] = np.interp(time_s[~known], time_s[known], aperture[known])  # so a loss alone makes no dip
     if step_s < 0.012:  # At such rates, a dip of one frame is a fault of measuring.
-        aperture = cv2.medianBlur(aperture[None], 3)[0]
+        aperture = median_of_three(aperture)
     # Under a pulsed lamp, only some of the frames show the eye. They are then judged as a slower camera's.
     watched, sample_s = bridged(known, time_s, MAX_STEP_S), step_s * float(np.median(np.diff(np.flatnonzero(known))))
     if joint:
         options = options._replace(min_closure=JOINT_DEPTH * options.min_closure)
     reach, own_reach = math.ceil((options.max_blink_s + AFTER_S) / step_s), series.samples(OWN_OPEN_S)
-    lowest = aperture == cv2.erode(aperture[None], np.ones((1, 2 * math.ceil(0.06 / step_s) + 1), np.uint8))[0]
+    lowest = aperture == running_min(aperture, 2 * math.ceil(0.06 / step_s) + 1)
     lowest[1:] &= aperture[1:] < aperture[:-1]
     blinks: list[Blink] = []
     is_open = series.values["state"] == OPEN

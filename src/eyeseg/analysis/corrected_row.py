@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
+from eyeseg.core.polygons import is_inside, polygon_area
 from eyeseg.core.result import Ellipse
 from eyeseg.storage.edits import Edit
 from eyeseg.storage.eyes_table import AT, CONFIDENCE, DISC_COLUMNS, FACE, MEASURED, SIDE, STATE, TRACK, cell
@@ -114,11 +114,11 @@ class CorrectedRow:
             return
         if self.cells[AT["eye_width_px"]]:
             self._set(eye_angle_deg=float(np.angle(self.lids[CORNER] - self.lids[0], deg=True)))
-        polygon = np.concatenate(lid_curves(self.lids)).astype(np.complex64).view(np.float32).reshape(-1, 2)
-        self._set(eye_area_px2=cv2.contourArea(polygon) if self.cells[AT["eye_width_px"]] else math.nan)
+        polygon = np.concatenate(lid_curves(self.lids))
+        self._set(eye_area_px2=polygon_area(polygon) if self.cells[AT["eye_width_px"]] else math.nan)
         for part in ("iris", "pupil"):
             if ellipse := self.ellipse(part):
-                inside = [cv2.pointPolygonTest(polygon, (z.real, z.imag), False) > 0 for z in ellipse.points(DISC)]
+                inside = is_inside(ellipse.points(DISC), polygon)
                 centre = self._along_axis(np.array([complex(ellipse.x, ellipse.y)]))
                 (upper,), (lower,) = self._margins(centre.real)
                 self._set(**{f"{part}_visible": float(np.mean(inside))})

@@ -3,11 +3,10 @@
 import math
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from eyeseg.analysis.series import CLOSED, OPEN, Series
-from eyeseg.analysis.signals import bridged, covering, runs
+from eyeseg.analysis.signals import bridged, covering, runs, upper_envelope
 
 MIN_CONFIDENCE = 0.5
 SHUT = 0.2  # of the open aperture, as in PERCLOS's P80 criterion
@@ -95,6 +94,6 @@ def _apertures(series: Series) -> np.ndarray:
 def _without_spikes(aperture: np.ndarray, least_px: float) -> np.ndarray:
     if len(aperture) < 3:
         return aperture
-    lower = cv2.morphologyEx(aperture[None], cv2.MORPH_OPEN, np.ones((1, 3), np.uint8))[0]
+    lower = -upper_envelope(-aperture, 3)
     neighbours = np.maximum(np.roll(aperture, 1), np.roll(aperture, -1))
     return np.where(aperture - neighbours > least_px, lower, aperture)

@@ -1,6 +1,5 @@
 """Operations on sampled signals that several measures share."""
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -40,7 +39,22 @@ def interpolated(values: np.ndarray) -> np.ndarray:
 
 def upper_envelope(values: np.ndarray, width: int) -> np.ndarray:
     """The values with each dip of fewer than `width` samples filled level: a morphological closing."""
-    return cv2.morphologyEx(values[None], cv2.MORPH_CLOSE, np.ones((1, width | 1), np.uint8))[0]
+    return running_min(-running_min(-values, width | 1), width | 1)
+
+
+def running_min(values: np.ndarray, width: int) -> np.ndarray:
+    """Of the odd number of samples around each. The span doubles in each pass, so a wide one costs little more."""
+    lowest, span = np.pad(values, width // 2, "edge"), 1
+    while step := min(span, width - span):
+        lowest, span = np.fmin(lowest[:-step], lowest[step:]), span + step
+    return lowest
+
+
+def median_of_three(values: np.ndarray) -> np.ndarray:
+    """Of each sample and its neighbours."""
+    extended = np.pad(values, 1, "edge")
+    before, after = extended[:-2], extended[2:]
+    return np.clip(values, np.minimum(before, after), np.maximum(before, after))
 
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:

@@ -4,10 +4,11 @@ import base64
 from dataclasses import astuple
 from typing import Any
 
-import cv2
 import numpy as np
 
 from eyeseg.analysis.corrected_row import CorrectedRow
+from eyeseg.core.encoding import jpeg_bytes
+from eyeseg.core.resampling import shrunk
 from eyeseg.report.terms import PUPIL_GAPS
 from eyeseg.storage.eyes_table import MEASURED
 
@@ -21,10 +22,9 @@ def shown_image(image: np.ndarray, longest_px: int = 8192) -> dict[str, Any]:
     height, width = image.shape[:2]
     if (share := longest_px / max(height, width)) < 1:
         size = max(round(width * share), 1), max(round(height * share), 1)
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    pixels = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    jpeg = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
-    return {"width": width, "height": height, "url": f"data:image/jpeg;base64,{base64.b64encode(jpeg.data).decode()}"}
+        image = shrunk(image, *size)
+    jpeg = jpeg_bytes(image, JPEG_QUALITY)
+    return {"width": width, "height": height, "url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
 
 
 def shown_eye(eye: CorrectedRow, analysed: dict[str, str]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
+from eyeseg.core.polygons import ellipse_through, polygon_area
 from eyeseg.core.result import CIRCLE, Ellipse
 from eyeseg.errors import InputError, UsageError
 from eyeseg.storage.atomic import write_whole
@@ -84,13 +84,13 @@ class Round:
 
 def _as_shape(label: dict[str, Any]) -> Shape:
     points, part = np.array(label["points"], float) - CORNER_TO_CENTRE, PARTS[label["label"]]
-    if part != "lids" and len(points) > 8:
-        (x, y), axes, angle = cv2.fitEllipse(points.astype(np.float32))
-        ellipse = Ellipse(x, y, axes[0], axes[1], angle)
-        if min(axes) > 0 and np.abs(ellipse.radii(points @ np.array([1, 1j])) - 1).max() < ELLIPSE_TOLERANCE:
-            # The polygon has the area of the ellipse that it stands for, so its corners lie a little outside that.
-            shrunk = (cv2.contourArea(points.astype(np.float32)) / (np.pi * axes[0] * axes[1] / 4)) ** 0.5
-            return {"part": part, "ellipse": astuple(Ellipse(x, y, shrunk * axes[0], shrunk * axes[1], angle))}
+    corners = points @ np.array([1, 1j])
+    ellipse = ellipse_through(corners) if part != "lids" and len(points) > 8 else None
+    if ellipse and np.abs(ellipse.radii(corners) - 1).max() < ELLIPSE_TOLERANCE:
+        # The polygon has the area of the ellipse that it stands for, so its corners lie a little outside that.
+        shrunk = (polygon_area(corners) / (np.pi * ellipse.major * ellipse.minor / 4)) ** 0.5
+        ellipse = replace(ellipse, major=shrunk * ellipse.major, minor=shrunk * ellipse.minor)
+        return {"part": part, "ellipse": astuple(ellipse)}
     return {"part": part, "points": points.tolist()}
 
 

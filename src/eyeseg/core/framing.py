@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from eyeseg.core.geometry import OrientedBox, resample, window_to_frame
 from eyeseg.core.image import Pixels
+from eyeseg.core.resampling import resized, shrunk
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,7 @@ class Framing:
         height, width = (max(round(side * scale), 1) for side in image.shape[:2])
         top, left = (self.height_px - height) // 2, (self.width_px - width) // 2
         canvas = np.zeros((self.height_px, self.width_px, *image.shape[2:]), image.dtype)
-        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        scaled = cv2.resize(image, (width, height), interpolation=method)
+        scaled = (shrunk if scale < 1 else resized)(image, width, height)
         canvas[top : top + height, left : left + width] = np.maximum(scaled, 1)  # 0 is padding, and never a pupil
         across, down = image.shape[1] / width, image.shape[0] / height
         return canvas, np.array([[across, 0, (0.5 - left) * across - 0.5], [0, down, (0.5 - top) * down - 0.5]])

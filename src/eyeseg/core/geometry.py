@@ -4,10 +4,10 @@ import cmath
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from eyeseg.core.image import Pixels
+from eyeseg.core.resampling import halved, warped
 
 PATCH_WIDTH, PATCH_HEIGHT = 128, 96
 PATCH_SPAN = 1.4  # the patch's width, in eye widths
@@ -108,16 +108,15 @@ def resample(image: Pixels, to_image: np.ndarray, width: int, height: int) -> np
     step = 1 << max(0, math.ceil(math.log2(math.hypot(a, c) / 1.6)))
     step = min(step, 1 << (min(image.shape[:2]).bit_length() - 1))
     if step > 1 or not isinstance(image, np.ndarray):
-        # Only the window's own pixels are converted and shrunk, and by halves, for which OpenCV has its fastest code.
+        # Only the window's own pixels are converted and shrunk, and by halves, which is fastest.
         left, right = _span(x, a * width, b * height, step, image.shape[1])
         top, bottom = _span(y, c * width, d * height, step, image.shape[0])
         image = np.asarray(image[top:bottom, left:right])
         for _ in range(step.bit_length() - 1):
-            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            image = halved(image)
         x, y = x - left - (step - 1) / 2, y - top - (step - 1) / 2
         to_image = np.array(((a / step, b / step, x / step), (c / step, d / step, y / step)))
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, to_image, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return warped(image, to_image, width, height)
 
 
 def _span(origin: float, first: float, second: float, step: int, size: int) -> tuple[int, int]:

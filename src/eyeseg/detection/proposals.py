@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from eyeseg.core.geometry import OrientedBox
 from eyeseg.core.image import Pixels, to_grey
 from eyeseg.core.jit import compiled
+from eyeseg.core.resampling import halved, padded, resized
 from eyeseg.core.yuv import Planes
 from eyeseg.models.loading import Network
 from eyeseg.models.outputs import EYE_CHANNELS
@@ -58,7 +58,7 @@ def _level(image: Pixels, level_px: int, locator: Network) -> Level:
     level = _shrink(image, width, height)
     pad_y, pad_x = (max(TILE_PX - side, -side % 16) for side in (height, width))
     top, left = pad_y // 2, pad_x // 2
-    level = cv2.copyMakeBorder(level, top, pad_y - top, left, pad_x - left, cv2.BORDER_REPLICATE)
+    level = padded(level, top, pad_y - top, left, pad_x - left)
     (cells,) = locator(level)
     across, down, proposals = image.shape[1] / width, image.shape[0] / height, []
     for logit, x, y, size, cos, sin, in_face, is_left, dx, dy in _weighted_nms(cells[: len(EYE_CHANNELS)]).tolist():
@@ -116,7 +116,7 @@ def _shrink(image: Pixels, width: int, height: int) -> np.ndarray:
     samples = 2 if 2 * width <= image.shape[1] else 1
     size = samples * width, samples * height
     if isinstance(image, Planes):
-        small = replace(image, luma=cv2.resize(image.luma, size)).grey()
+        small = replace(image, luma=resized(image.luma, *size)).grey()
     else:
-        small = to_grey(cv2.resize(image, size))
-    return cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
+        small = to_grey(resized(image, *size))
+    return halved(small) if samples == 2 else small

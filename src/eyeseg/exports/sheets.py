@@ -8,13 +8,13 @@ from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from eyeseg.analysis import lid_clinic
 from eyeseg.analysis.lid_clinic import Eye, Figures
 from eyeseg.analysis.rows import measured_rows, named_cells
 from eyeseg.analysis.run import TYPES, Run
+from eyeseg.core.encoding import jpeg_bytes
 from eyeseg.core.geometry import OrientedBox, resample, window_axes, window_to_frame
 from eyeseg.core.image import to_rgb
 from eyeseg.errors import InputError
@@ -85,14 +85,14 @@ def _face(image: np.ndarray, eyes: list[Eye], figures: list[Figures]) -> dict[st
     span_px = SPAN * abs(last - first) or ONE_EYE_SPAN * np.nan_to_num(eyes[0]["eye_width_px"], nan=image.shape[1] / 3)
     box = OrientedBox((first + last).real / 2, (first + last).imag / 2, span_px, cmath.phase(last - first))
     origin, step = window_axes(box, *WINDOW, 1)
-    crop = cv2.cvtColor(to_rgb(resample(image, window_to_frame(box, *WINDOW, 1), *WINDOW)), cv2.COLOR_RGB2BGR)
+    crop = to_rgb(resample(image, window_to_frame(box, *WINDOW, 1), *WINDOW))
     by_side = {row["side"]: row for row in figures}
     marks = (mark for eye in eyes for mark in _marks(eye, by_side[eye["side"]]) if not cmath.isnan(mark[1] + mark[2]))
     # In SVG a pixel's centre lies at a half.
     lines = [(kind, *(((np.array(ends) - origin) / step).view(float) + 0.5).round(1).tolist()) for kind, *ends in marks]
     unit = "mm" if figures[0]["mm_per_px"] > 0 else "px"
     return {
-        "jpeg": base64.b64encode(cv2.imencode(".jpg", crop, (cv2.IMWRITE_JPEG_QUALITY, 90))[1].data).decode(),
+        "jpeg": base64.b64encode(jpeg_bytes(crop, 90)).decode(),
         "lines": lines,
         "labels": [(round(((lid_clinic.point(eye, "eye") - origin) / step).real), eye["side"]) for eye in eyes],
         "sides": [row["side"].replace("_", " ").capitalize() for row in figures],

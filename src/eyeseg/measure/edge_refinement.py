@@ -4,14 +4,14 @@ The network knows which edge is the pupil's, but the picture knows best where th
 """
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from eyeseg.core.filters import blurred, gaussian_kernel
 from eyeseg.core.image import Pixels, to_grey
 from eyeseg.core.jit import compiled, inner
+from eyeseg.core.resampling import halved
 from eyeseg.measure.contour import lookup
 from eyeseg.measure.ellipse_fit import (
     NO_ELLIPSE,
@@ -77,16 +77,12 @@ def _window(pupil: JitEllipse, image: Pixels, axes: tuple[complex, complex]) -> 
     grey = to_grey(image[top : top + 2 * reach + 2, left : left + 2 * reach + 2])
     shrink = 1
     while radius > MAX_RADIUS_PX * shrink and min(grey.shape) > 1:
-        grey, shrink = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * shrink
-    kernel = _gaussian(round(BLUR * scale * pupil.minor / 2 / shrink, 2))
-    smooth = cv2.sepFilter2D(grey, cv2.CV_32F, kernel, kernel)
+        grey, shrink = halved(grey), 2 * shrink
+    sigma = round(BLUR * scale * pupil.minor / 2 / shrink, 2)
+    kernel = gaussian_kernel(sigma, round(3 * sigma + 0.3))
+    smooth = blurred(grey, kernel, kernel)
     corner = complex(left, top) + (shrink - 1) * (0.5 + 0.5j)
     return smooth, (origin - corner) / shrink, step / shrink
-
-
-@lru_cache(maxsize=256)
-def _gaussian(sigma: float) -> np.ndarray:
-    return cv2.getGaussianKernel(2 * round(3 * sigma + 0.3) + 1, sigma, cv2.CV_32F)
 
 
 @compiled

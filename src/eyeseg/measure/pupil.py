@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from eyeseg.core.image import Pixels
@@ -94,7 +93,7 @@ def refiner_pupil(
     )
     shows = edge.contrast >= MIN_CONTRAST or any(
         _step_across(ellipse, plane, components.eroded_opening) >= MIN_COLOUR_STEP
-        for plane in cv2.split(prediction.patch)
+        for plane in np.ascontiguousarray(np.atleast_3d(prediction.patch).transpose(2, 0, 1))
     )
     return Pupil(edge.fit, right, near >= MIN_NEAR_PROBABILITY and shows, edge.fit.arc)
 
@@ -102,7 +101,7 @@ def refiner_pupil(
 def _edge(outline: JitEllipse, prediction: PatchPrediction, components: Components, image: Pixels) -> PupilEdge:
     """A flash lights the pupil red. In grey, it is then often as bright as its iris."""
     if not prediction.is_grey and _is_red(outline, prediction.patch):
-        image = cv2.extractChannel(np.asarray(image), 0)
+        image = np.asarray(image)[..., 0]
     return trace_edge(outline, image, prediction.axes, components.label_map, components.eroded_opening)
 
 

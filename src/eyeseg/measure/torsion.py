@@ -10,11 +10,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from eyeseg.core.filters import blurred, gaussian_kernel
 from eyeseg.core.geometry import resample
 from eyeseg.core.image import Pixels, colourless, to_grey
+from eyeseg.core.resampling import sampled
 from eyeseg.core.result import Ellipse
 
 # Chosen on renders, and on real irises that were turned by known angles.
@@ -32,6 +33,7 @@ NEIGHBOURS = 8  # So many samples of the strip have about the same error.
 STEPS, PASSES = 4, 2
 EDGE_BLUR, MIN_CLEAR = (3.0, 1.0), 0.87  # Beside what covers the iris, its shadow or its halo still shows.
 
+SOFTEN = gaussian_kernel(0.7)
 SPOKE = 2 * math.pi / SPOKES
 AROUND = np.exp(1j * SPOKE * np.arange(SPOKES))
 PADDING = 4 * round(COARSE[0])
@@ -70,8 +72,8 @@ def unroll_iris(
     across, down, corner = foreshortened(np.array([1 / middle, 1j / middle, -1 - 1j])) + np.array([0, 0, centre])
     to_image = np.array([[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]])
     window = to_grey(resample(colourless(image), to_image, WINDOW_PX, WINDOW_PX)).astype(np.float32)
-    levels = np.log(_sampled(cv2.GaussianBlur(window, (0, 0), 0.7), middle * (ring + 1 + 1j)) + 8)
-    shown = _sampled((opening > 0).astype(np.float32), (centre + foreshortened(ring) - axes[0]) / axes[1]) > 0.99
+    levels = np.log(sampled(blurred(window, SOFTEN, SOFTEN), middle * (ring + 1 + 1j)) + 8)
+    shown = sampled((opening > 0).astype(np.float32), (centre + foreshortened(ring) - axes[0]) / axes[1]) > 0.99
     if shown.mean() < MIN_SHARED:
         return None
     texture = _band_pass(levels, shown)
@@ -97,7 +99,7 @@ def match_strips(first: IrisStrip, now: IrisStrip) -> Torsion:
     first_slopes, unknowns = np.gradient(first.texture), np.zeros(len(ERROR_SDS))
     slopes = (first_slopes[1] * around + first_slopes[0] * outward).reshape(len(unknowns), -1)
     for _ in range(STEPS):
-        moved = _sampled(planes, places + np.tensordot(unknowns, around + 1j * outward, 1))
+        moved = sampled(planes, places + np.tensordot(unknowns, around + 1j * outward, 1))
         texture, weight = moved[..., 0].ravel(), ((moved[..., 1] > 0.99) * first.weight).ravel()
         misses = first.texture.ravel() - texture
         variance = (weight @ misses**2 + 1e-6) / (weight.sum() + 1e-6)
@@ -127,17 +129,12 @@ def _radii(pupil_share: float) -> np.ndarray:
     return pupil_share + (1 - pupil_share) * np.linspace(INNER, OUTER, RINGS)[:, None]
 
 
-def _sampled(planes: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """0 outside them."""
-    return cv2.remap(planes, places.real.astype(np.float32), places.imag.astype(np.float32), cv2.INTER_LINEAR)
-
-
 def _wrapped(strip: np.ndarray) -> np.ndarray:
-    return cv2.copyMakeBorder(strip, 0, 0, PADDING, PADDING, cv2.BORDER_WRAP)
+    return np.hstack([strip[:, -PADDING:], strip, strip[:, :PADDING]])
 
 
 def _blurred(strip: np.ndarray, sigmas: tuple[float, float]) -> np.ndarray:
-    return cv2.GaussianBlur(_wrapped(strip), (0, 0), sigmas[0], sigmaY=sigmas[1])[:, PADDING:-PADDING]
+    return blurred(_wrapped(strip), *map(gaussian_kernel, sigmas))[:, PADDING:-PADDING]
 
 
 def _band_pass(levels: np.ndarray, shown: np.ndarray) -> np.ndarray:

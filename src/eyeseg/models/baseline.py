@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from eyeseg.core.framing import Framing
@@ -21,9 +20,10 @@ class BaselineSegmenter:
     def draw(self, image: Pixels, box: OrientedBox, window_to_frame: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """The logits of the eye in the box, on a window of the picture that has this shape."""
         pixels, input_to_frame = self.framing.cut(image, box)
-        to_input = cv2.invertAffineTransform(input_to_frame) @ np.vstack([window_to_frame, (0, 0, 1)])
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpAffine(np.ones(pixels.shape[:2], np.uint8), to_input, shape[::-1], flags=flags)
+        to_input = np.linalg.solve(*(np.vstack([one, (0, 0, 1)]) for one in (input_to_frame, window_to_frame)))[:2]
+        rows, columns = np.ogrid[: shape[0], : shape[1]]
+        x, y = (np.rint(a * columns + b * rows + c) for a, b, c in to_input)
+        seen = (x >= 0) & (x < pixels.shape[1]) & (y >= 0) & (y < pixels.shape[0])
         planes = [resample(plane, to_input, shape[1], shape[0]) for plane in self.regions(to_rgb(pixels))]
         return np.where(seen, planes, np.float32(OUTSIDE_LOGIT))
 

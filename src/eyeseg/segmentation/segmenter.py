@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from eyeseg.core.filters import means_and_spreads
 from eyeseg.core.geometry import PATCH_HEIGHT, PATCH_WIDTH, OrientedBox, cut_patch, patch_to_frame
 from eyeseg.core.image import Pixels
 from eyeseg.models.baseline import BaselineSegmenter
@@ -84,7 +84,7 @@ def _prediction(
     box: OrientedBox, patch: np.ndarray, logits: np.ndarray, summary: list[float], shape: tuple[int, ...]
 ) -> PatchPrediction:
     objectness, *offset = summary[:6]
-    means, spreads = cv2.meanStdDev(patch[4::8])
+    means, spreads = means_and_spreads(patch[4::8])
     if max(spreads.flat) < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         objectness = -math.inf
     eye = box.moved(*offset).within(shape)

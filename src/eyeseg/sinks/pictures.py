@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from eyeseg.core.drawing import draw_overlay
+from eyeseg.core.encoding import png_bytes
 from eyeseg.core.result import Result
 from eyeseg.errors import InputError
 from eyeseg.sources.frame import Frame
@@ -33,8 +33,7 @@ def stills_sink(kind: str, folder: Path, names: dict[Path, str]) -> Iterator[Sin
             (folder / kind / name).mkdir(exist_ok=True)
             name = f"{name}/{frame.number:06d}"
         picture = _picture(kind, frame, result, numbered=True)
-        encoded = cv2.imencode(".png", picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1]
-        (folder / kind / f"{name}.png").write_bytes(encoded.data)
+        (folder / kind / f"{name}.png").write_bytes(png_bytes(picture))
 
     yield write
 

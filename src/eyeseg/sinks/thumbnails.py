@@ -4,10 +4,10 @@ import base64
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from eyeseg.core.drawing import draw_outlines
+from eyeseg.core.encoding import jpeg_bytes
 from eyeseg.core.geometry import PATCH_SPAN, OrientedBox, resample, window_axes, window_to_frame
 from eyeseg.core.image import to_rgb
 from eyeseg.core.result import Eye, Result
@@ -79,5 +79,4 @@ def _level_box(eye: Eye) -> OrientedBox:
 def _jpeg(kept: _Kept) -> str:
     canvas = to_rgb(kept.crop)
     draw_outlines(canvas, kept.eye, *window_axes(_level_box(kept.eye), *WINDOW))
-    encoded = cv2.imencode(".jpg", cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, 88))[1]
-    return base64.b64encode(encoded.data).decode()
+    return base64.b64encode(jpeg_bytes(canvas, 88)).decode()

@@ -6,11 +6,12 @@ has changed far more than it usually does. So the same person in a new shot may 
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
+from eyeseg.core.filters import best_correlation, blurred, gaussian_kernel
 from eyeseg.core.geometry import OrientedBox, resample, window_to_frame
 from eyeseg.core.image import Pixels, colourless, to_grey
+from eyeseg.core.resampling import pyramid_down
 from eyeseg.tracking.estimates import RunningMean
 
 SIDE_PX, SPAN = 48, 3.0  # of the thumbnail; the span is in eye widths, and takes in the brow and the side of the nose
@@ -23,6 +24,7 @@ FACE_SHARE, CLOSE_UP_SHARE = 0.7, 0.4
 FIRST_USUAL = 0.8
 MAX_RELIGHTING = 50  # grey levels. While the picture is so much brighter or darker, no texture can be judged.
 PATIENCE = 30  # frames to wait for the light to come back
+SMOOTH, BOX = gaussian_kernel(1.5, 4), np.full(11, 1 / 11, np.float32)
 
 
 @dataclass
@@ -41,7 +43,7 @@ class Appearance:
             texture = _texture(thumbnail)
             if self.texture is not None:
                 self.usual.add(_correlation(self.texture, texture))
-            self.texture, self.brightness, self.box = texture, cv2.mean(thumbnail)[0], box
+            self.texture, self.brightness, self.box = texture, float(thumbnail.mean()), box
         self.age += 1
 
     def likeness(self, image: Pixels, box: OrientedBox, close_up: bool) -> float | None:
@@ -51,7 +53,7 @@ class Appearance:
         thumbnails = [_thumbnail(image, place) for place in (box, self.box)]
         needed = min(MAX_STRANGER, (CLOSE_UP_SHARE if close_up else FACE_SHARE) * self.usual.value)
         likeness = max(_correlation(self.texture, _texture(one)) for one in thumbnails) - needed
-        if likeness < 0 and close_up and abs(cv2.mean(thumbnails[1])[0] - self.brightness) > MAX_RELIGHTING:
+        if likeness < 0 and close_up and abs(thumbnails[1].mean() - self.brightness) > MAX_RELIGHTING:
             self.age += 1
             return None if self.age < PATIENCE else likeness
         return likeness
@@ -62,16 +64,16 @@ class Appearance:
 
 def _thumbnail(image: Pixels, box: OrientedBox) -> np.ndarray:
     side = 2 * SIDE_PX
-    return cv2.pyrDown(to_grey(resample(colourless(image), window_to_frame(box, side, side, SPAN), side, side)))
+    return pyramid_down(to_grey(resample(colourless(image), window_to_frame(box, side, side, SPAN), side, side)))
 
 
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:
     inner = other[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]
-    return float(cv2.matchTemplate(one, inner, cv2.TM_CCOEFF_NORMED).max())
+    return best_correlation(one, inner)
 
 
 def _texture(thumbnail: np.ndarray) -> np.ndarray:
     """Fine detail at an even contrast, so that the shapes that all eyes share count for little."""
     levels = np.log(thumbnail + np.float32(10))
-    detail = levels - cv2.GaussianBlur(levels, (9, 9), 1.5)
-    return detail / np.sqrt(cv2.blur(detail * detail, (11, 11)) + 1e-4)
+    detail = levels - blurred(levels, SMOOTH, SMOOTH)
+    return detail / np.sqrt(blurred(detail * detail, BOX, BOX) + 1e-4)
