@@ -24,8 +24,9 @@ from eyeseg.sources.reading import read_frames
 from eyeseg.sources.series import chosen_frames
 from eyeseg.sources.stack import Channel
 from eyeseg.sources.timing import Timing, match_frames, read_timing, timing_of
+from eyeseg.tracking.batches import BATCH_FRAMES, recording_results
 from eyeseg.tracking.hints import Hints
-from eyeseg.tracking.pipeline import Pipeline, results_of
+from eyeseg.tracking.pipeline import Pipeline, measure_still
 
 MIN_FPS, MAX_FPS = 0.01, 50_000
 UNNAMED = Path("the recording")
@@ -92,7 +93,7 @@ def segment(
     >>> eye.side, eye.state
     ('left', 'open')
     """
-    return Pipeline(load_model(model, threads, device), Hints(roi, side, mirrored)).step(_image(picture))
+    return measure_still(_image(picture), load_model(model, threads, device), Hints(roi, side, mirrored))
 
 
 def track(
@@ -111,9 +112,12 @@ def track(
 ) -> Iterator[Result]:
     """Follows the eyes through a recording, and measures them in each frame.
 
-    Frames are read only as results are asked for, and none is kept, so a recording may be of any length. Each frame's
-    time comes from `timestamps` or `fps`, or else from a file of times beside the video, or else from the file itself.
-    With none of these, the times are None.
+    Frames are read as results are asked for, and are not kept, so a recording may be of any length. A file, a list or
+    an array is read up to 16 frames ahead, which is faster and gives the same results. Any other iterable, such as a
+    generator of a camera's frames, is never read ahead.
+
+    Each frame's time comes from `timestamps` or `fps`, or else from a file of times beside the video, or else from the
+    file itself. With none of these, the times are None.
 
     Parameters
     ----------
@@ -162,7 +166,8 @@ def track(
         raise ValueError(f"expected frames, but the shape {recording.shape} is that of one picture. Use `segment`")
     timing = read_timing(fps, sidecar)
     frames = (Frame(_image(item), n, timing.of(n), UNNAMED) for n, item in enumerate(recording))
-    return _tracked(frames, Pipeline(networks, hints), timing, UNNAMED)
+    is_stored = isinstance(recording, list | tuple | np.ndarray)
+    return _tracked(frames, Pipeline(networks, hints), timing, UNNAMED, BATCH_FRAMES if is_stored else 1)
 
 
 def draw(picture: Picture, result: Result) -> np.ndarray:
@@ -220,12 +225,14 @@ def _track_files(
     for note in timing.notes:
         warnings.warn(f"{source.path}: {note}", EyesegWarning, stacklevel=2)
     frames = (replace(frame, number=number) for number, frame in enumerate(read_frames(source, timing)))
-    yield from _tracked(frames, Pipeline(model, hints, headset_of(source.path)), timing, source.path)
+    yield from _tracked(frames, Pipeline(model, hints, headset_of(source.path)), timing, source.path, BATCH_FRAMES)
 
 
-def _tracked(frames: Iterable[Frame | Unreadable], pipeline: Pipeline, timing: Timing, path: Path) -> Iterator[Result]:
+def _tracked(
+    frames: Iterable[Frame | Unreadable], pipeline: Pipeline, timing: Timing, path: Path, batch_frames: int
+) -> Iterator[Result]:
     error, places = None, 0
-    for item in results_of(frames, pipeline):
+    for item in recording_results(frames, pipeline, batch_frames):
         places += 1
         if isinstance(item, Unreadable):
             error = error or item.error

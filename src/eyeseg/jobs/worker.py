@@ -6,9 +6,11 @@ import logging
 import shutil
 import tempfile
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +28,8 @@ from eyeseg.sources.headsets import headset_of
 from eyeseg.sources.reading import read_frames
 from eyeseg.storage.eyes_table import MEASURED, gap_row, result_rows, table_writer
 from eyeseg.storage.lid_outlines import NO_OUTLINE, outline_bytes
-from eyeseg.tracking.pipeline import Pipeline, results_of
+from eyeseg.tracking.batches import Measured, recording_results, still_results
+from eyeseg.tracking.pipeline import Pipeline
 from eyeseg.tracking.state import from_json, to_json
 from eyeseg.tracking.stitch import same_eyes
 from eyeseg.tracking.tracker import TrackerState
@@ -114,7 +117,8 @@ class _Measuring:
         self._shown = {job.base / file: file for file in source.files}
         self._source = replace(source, path=job.base / source.path, files=tuple(self._shown))
         self._pipeline = Pipeline(model, settings.hints, headset_of(self._source.path))
-        self._tracker, self._reading = self._pipeline.tracker, self._source.path
+        self._tracker = self._pipeline.tracker
+        self._waiting: deque[Path] = deque()  # the files of the frames that have been read, and not yet measured
         self._table = stack.enter_context(table_writer(draft / ROWS, MEASURED))
         self._outlines = stack.enter_context((draft / OUTLINES).open("wb"))
         names = dict(zip(self._shown, job.chunk.names, strict=False))
@@ -130,7 +134,7 @@ class _Measuring:
     def outcome(self, on_frame: Callable[[], None]) -> Outcome:
         outcome = self._outcome
         try:
-            for item in results_of(self._frames(), self._pipeline, self._job.recording):
+            for item in self._results():
                 if isinstance(item, Unreadable):
                     self._note_gap(item)
                 elif item[0].warm_up:
@@ -140,17 +144,26 @@ class _Measuring:
                     self._store(*item)
                 on_frame()
         except FrameError as error:
-            raise InputError(self._shown[self._reading], str(error)) from error
+            raise InputError(
+                self._shown[self._waiting[0] if self._waiting else self._source.path], str(error)
+            ) from error
         first = self._source.span.number if outcome.first is None else outcome.first
         outcome.at_end, outcome.samples = self._tracker.state(first + outcome.places), self._thumbnails.samples()
         return outcome
 
-    def _frames(self) -> Iterator[Frame | Unreadable]:
+    def _results(self) -> Iterator[Measured]:
         """The chunk's frames. The boundary is crossed after the last warm-up frame has been measured."""
-        for item in read_frames(self._source, self._job.chunk.timing):
-            if isinstance(item, Frame):
-                self._reading = item.source
-            if self._outcome.first is None and not (isinstance(item, Frame) and item.warm_up):
+        results = recording_results if self._job.recording else still_results
+        frames = read_frames(self._source, self._job.chunk.timing)
+        for warm_up, stretch in groupby(frames, lambda item: isinstance(item, Frame) and item.warm_up):
+            for item in results(self._noted(stretch, warm_up), self._pipeline):
+                self._waiting.popleft()
+                yield item
+
+    def _noted(self, items: Iterator[Frame | Unreadable], warm_up: bool) -> Iterator[Frame | Unreadable]:
+        for item in items:
+            self._waiting.append(item.source if isinstance(item, Frame) else self._source.path)
+            if self._outcome.first is None and not warm_up:
                 self._cross_boundary(item.number)
             yield item
 

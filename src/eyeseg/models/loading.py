@@ -25,6 +25,9 @@ SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet"}
 ROLES = ("locator", "segmenter", "refiner", "outliner")
 DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:3]}
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+# Patches in one call of the segmenter. On a CPU, more would overflow the cache, and gain nothing.
+BATCH_SIZES = {"cpu": 4, "cuda": 32}
+LARGE_INPUT = 1_000_000  # values
 NO_MODEL = "is not a model that `eyeseg train` wrote"
 
 
@@ -49,9 +52,7 @@ class Network:
         except OSError as error:
             raise InputError(path, f"{NO_MODEL} ({error})") from error
         self.sha256 = hashlib.sha256(self._graph).hexdigest()
-        self._run: Graph = migrated_graph(
-            lambda batch: self._session.run(None, {"images": batch}), self.manifest["format_version"], path.stem
-        )
+        self._run: Graph = migrated_graph(self._outputs, self.manifest["format_version"], path.stem)
         if path not in DEFAULT_FILES.values() or device != "cpu":
             self._session  # noqa: B018 (what may fail does so now, and the rest waits until it is needed)
 
@@ -59,8 +60,7 @@ class Network:
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
-        if self._path.stem == "locator":  # or the memory for its rare, large inputs would be kept, twice over
-            options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.enable_mem_pattern = self._path.stem != "locator"  # it would keep a plan for each size of frame
         if self._provider == PROVIDERS["cuda"]:
             onnxruntime.preload_dlls()  # CUDA and cuDNN, also from where pip puts them
             options.log_severity_level = 3  # it would warn that the graph's shapes are worked out on the CPU
@@ -73,6 +73,13 @@ class Network:
                 "CUDA could not be started. Check the driver, and the libraries that onnxruntime-gpu needs"
             )
         return session
+
+    def _outputs(self, batch: np.ndarray) -> list[np.ndarray]:
+        options = None
+        if batch.size > LARGE_INPUT:  # or the memory for a rare, large input would be kept
+            options = onnxruntime.RunOptions()
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        return self._session.run(None, {"images": batch}, options)
 
     @cached_property
     def _takes(self) -> tuple[bool, bool]:
@@ -87,8 +94,8 @@ class Network:
         return [output[0] for output in self._run(batch)]
 
     def each(self, images: list[np.ndarray]) -> list[list[np.ndarray]]:
-        """The same for pictures of one shape, in one batch."""
-        if len(images) < 2 or not all(self._takes):
+        """The same for several pictures, in one call if they are of one shape."""
+        if len(images) < 2 or not all(self._takes) or len({image.shape for image in images}) > 1:
             return [self(image) for image in images]
         batch = np.array(images).reshape(len(images), *images[0].shape[:2], -1)
         return [list(outputs) for outputs in zip(*self._run(batch), strict=True)]
@@ -112,6 +119,7 @@ class Model:
     segmenter: Network
     refiner: Network | None
     baseline: BaselineSegmenter | None
+    batch_size: int = 1
 
     @cached_property
     def calibration(self) -> dict[str, tuple[float, ...]]:
@@ -135,7 +143,8 @@ def load_model(model: str | PathLike[str] | None = None, threads: int = 1, devic
     networks = {role: load_network(path, threads, device) for role, path in network_files(name).items()}
     baseline = networks["outliner"].as_baseline() if "outliner" in networks else None
     hashes = {role: network.sha256 for role, network in networks.items()}
-    return Model(str(name), hashes, networks["locator"], networks["segmenter"], networks.get("refiner"), baseline)
+    locator, segmenter, refiner = networks["locator"], networks["segmenter"], networks.get("refiner")
+    return Model(str(name), hashes, locator, segmenter, refiner, baseline, BATCH_SIZES[device])
 
 
 def model_folder(model: str | PathLike[str]) -> Path:

@@ -39,18 +39,19 @@ class PatchPrediction(NamedTuple):
 
 
 def predict(image: Pixels, box: OrientedBox, segmenter: Network) -> PatchPrediction:
-    return predict_batch(image, [box], segmenter)[0]
+    return predict_batch([(image, box)], segmenter)[0]
 
 
 def predict_batch(
-    image: Pixels, boxes: list[OrientedBox], segmenter: Network, passes: int = MAX_PASSES
+    places: list[tuple[Pixels, OrientedBox]], segmenter: Network, passes: int = MAX_PASSES
 ) -> list[PatchPrediction]:
-    patches = [cut_patch(image, box) for box in boxes]
+    """For boxes in one frame or in several. A badly placed patch is cut again, up to so many times in all."""
+    patches = [cut_patch(image, box) for image, box in places]
     predictions = []
-    for box, patch, (logits, summary) in zip(boxes, patches, segmenter.each(patches), strict=True):
+    for (image, box), patch, (logits, summary) in zip(places, patches, segmenter.each(patches), strict=True):
         prediction = _prediction(box, patch, logits, summary.tolist(), image.shape)
         if prediction.alignment_error > 1 and prediction.objectness >= HOPELESS_LOGIT and passes > 1:
-            (prediction,) = predict_batch(image, [prediction.eye_box], segmenter, passes - 1)
+            (prediction,) = predict_batch([(image, prediction.eye_box)], segmenter, passes - 1)
         predictions.append(prediction)
     return predictions
 

@@ -66,12 +66,12 @@ class EyeModel:
     def is_wide_open(self, seen: Observation) -> bool:
         return seen.ball.state == "open" and not self.is_narrow(seen.aperture_px, seen.axis)
 
-    def learn(self, seen: Observation, close_up: bool) -> Axis:
-        """Takes in one frame, and returns the eye's corners there."""
+    def learn(self, seen: Observation, close_up: bool, follows: bool = True) -> Axis:
+        """Takes in one frame, and returns the eye's corners there. Unless it `follows` them, it keeps no skin."""
         if self.corners and (seen.axis.half / self.corners.axis.half).real < 0:  # the eye has been turned over
             self.corners, self.pupil_shapes, self.last_pupil = None, PupilShapes(), None
         ball, wide_open = seen.ball, self.is_wide_open(seen)
-        if wide_open and not self.corners:
+        if wide_open and follows and not self.corners:
             self.corners = Corners.at(seen.axis)
         axis = self.corners.follow(seen, wide_open, close_up) if self.corners else seen.axis
         # A blink also changes the skin suddenly, so only a change between two open frames may be a cut.

@@ -3,7 +3,7 @@
 A still picture is a recording of one frame.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,15 +11,15 @@ from eyeseg.core.image import Pixels, mean_grey
 from eyeseg.core.result import Eye, Result, Side
 from eyeseg.detection.detection import Detection
 from eyeseg.detection.search import CLOSE_UP_SHARE, search
-from eyeseg.errors import FrameError, InputError
+from eyeseg.errors import FrameError
 from eyeseg.measure.eye import Axis, Observation, measure_eye
 from eyeseg.measure.marker import marker_side_px
 from eyeseg.models.loading import Model
 from eyeseg.segmentation.segmenter import PatchPrediction, predict_batch, redrawn
-from eyeseg.sources.frame import Frame, Unreadable
 from eyeseg.sources.headsets import Headset
 from eyeseg.tracking.eye_model import vote
 from eyeseg.tracking.hints import OTHER_SIDE, Hints
+from eyeseg.tracking.lookahead import Lookahead
 from eyeseg.tracking.observing import observe
 from eyeseg.tracking.orientation import upright
 from eyeseg.tracking.torsion import with_torsion
@@ -38,26 +38,27 @@ class _Seen(NamedTuple):
 
 
 class Pipeline:
-    """Give it one recording's frames in order."""
+    """Give it one recording's frames in order. Of a still, it keeps nothing for a next frame."""
 
-    def __init__(self, model: Model, hints: Hints, headset: Headset | None = None) -> None:
-        self.model, self.hints, self._headset = model, hints, headset
-        self.tracker = Tracker(hints.roi)
+    def __init__(self, model: Model, hints: Hints, headset: Headset | None = None, is_still: bool = False) -> None:
+        self.model, self.hints, self._headset, self._is_still = model, hints, headset, is_still
+        self.tracker, self._lookahead = Tracker(hints.roi), Lookahead(model)
         self._shape: tuple[int, int] | None = None
         self._searched_s = 0.0
 
-    def step(self, image: Pixels, frame: int = 0, time_s: float | None = None) -> Result:
+    def step(self, image: Pixels, frame: int = 0, time_s: float | None = None, ahead: Sequence[Pixels] = ()) -> Result:
+        """`ahead` holds the frames that will come next, if they have been read. It saves time, and changes nothing."""
         shape = (image.shape[0], image.shape[1])
         due = frame % SEARCH_EVERY == 0 or shape != self._shape or (time_s or 0) > self._searched_s + MEMORY_S
         if due:
             self._searched_s = time_s or 0
         if shape != self._shape:
             self._begin(shape)
-        predictions = self._find(image, frame, time_s, due)
+        predictions = self._find(image, self._follow(image, frame, time_s, ahead), due)
         predictions = upright(predictions, self.tracker.tracks, image, self.model.segmenter, self._headset)
         self.tracker.step(predictions, frame, time_s)
         seen = {number: self._observe(number, predictions[number], image) for number in sorted(predictions)}
-        for numbers in self._strangers(seen, image):
+        for numbers in [] if self._is_still else self._strangers(seen, image):
             for old, new in zip(numbers, self.tracker.renew(numbers), strict=True):
                 seen[new] = self._observe(new, predictions[old], image)
                 del seen[old]
@@ -73,21 +74,30 @@ class Pipeline:
         self._shape = shape
         self.tracker.tracks.clear()
 
-    def _find(self, image: Pixels, frame: int, time_s: float | None, search_is_due: bool) -> dict[int, PatchPrediction]:
+    def _follow(
+        self, image: Pixels, frame: int, time_s: float | None, ahead: Sequence[Pixels]
+    ) -> dict[int, PatchPrediction]:
+        """By track, the eyes that are still where the last frame left them."""
+        boxes = self.tracker.expected(frame, time_s)
+        at_boxes = self._lookahead.predict(image, list(boxes.values()), ahead)
+        return self.tracker.still_there(dict(zip(boxes, at_boxes, strict=True)))
+
+    def _find(
+        self, image: Pixels, followed: dict[int, PatchPrediction], search_is_due: bool
+    ) -> dict[int, PatchPrediction]:
         """The frame's eyes by track. The whole frame is searched only now and then, and while an eye is missing."""
         tracker, long_side = self.tracker, max(image.shape[:2])
-        boxes = tracker.expected(frame, time_s)
-        at_boxes = predict_batch(image, list(boxes.values()), self.model.segmenter)
-        followed = tracker.still_there(dict(zip(boxes, at_boxes, strict=True)))
-        if followed and len(followed) == len(tracker.tracks) and not search_is_due:
+        if followed and not search_is_due and not tracker.misses_an_eye(followed):
             return followed
         narrowest = min((track.box.width for track in tracker.tracks.values()), default=long_side)
-        found = search(image, self.model, self.hints.roi, search_is_due or narrowest < SMALL_EYE_SHARE * long_side)
+        is_close_up = followed and narrowest >= CLOSE_UP_SHARE * long_side  # so there are no tiny eyes to look for
+        thorough = (search_is_due and not is_close_up) or narrowest < SMALL_EYE_SHARE * long_side
+        found = search(image, self.model, self.hints.roi, thorough)
         if self._headset:  # an eye camera shows no face
             found = [Detection(detection.proposal, detection.prediction) for detection in found]
         around = [tracker.around(detection) for detection in found]
         lost = {n: tracker.tracks[n].box for n in around if n is not None and n not in followed}
-        at_boxes = predict_batch(image, list(lost.values()), self.model.segmenter, passes=1)
+        at_boxes = predict_batch([(image, box) for box in lost.values()], self.model.segmenter, passes=1)
         followed = tracker.still_there(followed | dict(zip(lost, at_boxes, strict=True)))
         found = [detection for detection, number in zip(found, around, strict=True) if number is None]
         return tracker.adopt(found, followed, strictly=search_is_due)
@@ -103,7 +113,7 @@ class Pipeline:
             prediction, image, self.model, known, track.face is not None, close_up and track.last_frame > 0
         )
         wide_open = known.is_wide_open(observation)
-        return _Seen(observation, known.learn(observation, close_up), wide_open, close_up)
+        return _Seen(observation, known.learn(observation, close_up, follows=not self._is_still), wide_open, close_up)
 
     def _strangers(self, seen: dict[int, _Seen], image: Pixels) -> list[list[int]]:
         """The tracks, by face, whose eyes are now another person's."""
@@ -154,21 +164,6 @@ def _is_credible(eye: Eye) -> bool:
     return eye.state != "open" or eye.confidence >= MIN_CONFIDENCE
 
 
-def results_of(
-    frames: Iterable[Frame | Unreadable], pipeline: Pipeline, recording: bool = True
-) -> Iterator[tuple[Frame, Result] | Unreadable]:
-    """The frame loop of `eyeseg run` and `eyeseg.track`. What could not be read is passed on in its place.
-
-    Unless the frames are a recording, each is measured by itself, and one that cannot be spoils only itself.
-    """
-    still = replace(pipeline.hints, torsion=False)
-    for frame in frames:
-        if isinstance(frame, Unreadable):
-            yield frame
-        elif recording:
-            yield frame, pipeline.step(frame.pixels, frame.number, frame.time_s)
-        else:
-            try:
-                yield frame, Pipeline(pipeline.model, still).step(frame.pixels, frame.number, frame.time_s)
-            except FrameError as error:
-                yield Unreadable(InputError(frame.source, str(error)), frame.number, None)
+def measure_still(image: Pixels, model: Model, hints: Hints, frame: int = 0, time_s: float | None = None) -> Result:
+    still = replace(hints, torsion=False) if hints.torsion else hints
+    return Pipeline(model, still, is_still=True).step(image, frame, time_s)

@@ -94,6 +94,14 @@ class Tracker:
                 kept[number] = prediction
         return kept
 
+    def misses_an_eye(self, followed: dict[int, PatchPrediction]) -> bool:
+        """A track whose place another one has taken is not missed: it is the same eye, under a new number."""
+        return any(
+            all(track.box.distance(prediction.eye_box) > SAME_EYE for prediction in followed.values())
+            for number, track in self.tracks.items()
+            if number not in followed
+        )
+
     def around(self, detection: Detection) -> int | None:
         """The track of an eye of which this lone detection is a worse view: its pupil, or its lashes in a blink."""
         for number, track in self.tracks.items():
