@@ -4,12 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import compress, count
 from pathlib import Path
+
+import numpy as np
 
 from eyeseg.analysis.corrected_row import CorrectedRow
 from eyeseg.analysis.options import Options
-from eyeseg.analysis.rows import measured_rows
+from eyeseg.analysis.rows import measured_columns, measured_rows
 from eyeseg.analysis.series import Series
+from eyeseg.storage.columns import Columns, as_numbers
 from eyeseg.storage.edits import Edit, Edits, read_edits
 from eyeseg.storage.eyes_table import AT, FRAME, SOURCE, TRACK
 from eyeseg.storage.lid_outlines import read_outline
@@ -71,6 +75,22 @@ class Corrections:
     def rows(self, measured: Path) -> Iterator[CorrectedRow]:
         return (self.corrected(row, measured.parent, index) for index, row in enumerate(measured_rows(measured)))
 
+    def columns(self, measured: Path) -> Iterator[tuple[Columns, list[str]]]:
+        """The same by column, with the kinds of each row's edits. Rows that no edit reaches are passed on unread."""
+        edits = [edit for edit, _ in self.matched if edit["kind"] != "scale"]
+        firsts, lasts = np.sort(np.reshape([edit.get("frames", (0, math.inf)) for edit in edits], (-1, 2)).T)
+        start = 0
+        for columns in measured_columns(measured):
+            frames, kinds = as_numbers(columns[FRAME]), [""] * len(columns[FRAME])
+            for index in np.flatnonzero(firsts.searchsorted(frames, "right") > lasts.searchsorted(frames)).tolist():
+                cells = [column[index] for column in columns]
+                row = self.corrected(cells, measured.parent, start + index)
+                kinds[index] = " ".join(row.kinds)
+                for column, cell in zip(columns, row.cells, strict=True) if row.cells != cells else ():
+                    column[index] = cell
+            yield columns, kinds
+            start += len(kinds)
+
     def scaled(self, options: Options, picture: str | None = None) -> Options:
         """With the last scale that was set for the whole run, or for that picture."""
         scales = [edit for edit, _ in self.matched if edit["kind"] == "scale" and edit["picture"] in (None, picture)]
@@ -93,8 +113,11 @@ def corrections_of(folder: Path, measured: Path, record: Record) -> Corrections:
     """The edits in a run's folder, matched to a table of measured rows."""
     edits = read_edits(folder)
     rows: dict[Place, list[list[str]]] = {(e["picture"], e["eye"]["frame"]): [] for e in edits.edits if e.get("eye")}
-    for row in measured_rows(measured) if rows else ():
-        rows.get(place_of(row, record["recording"]), []).append(row)
+    frames = {str(frame) for _, frame in rows}
+    for columns in measured_columns(measured) if rows else ():
+        for index in compress(count(), map(frames.__contains__, columns[FRAME])):
+            row = [column[index] for column in columns]
+            rows.get(place_of(row, record["recording"]), []).append(row)
     return Corrections(edits, record, rows.__getitem__)
 
 

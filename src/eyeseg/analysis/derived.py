@@ -1,18 +1,13 @@
 """The columns of eyes.csv that follow from a whole track, such as its angles in degrees."""
 
 import math
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from eyeseg.analysis.calibration import Calibration
 from eyeseg.analysis.gaze import steady_iris_px
 from eyeseg.analysis.slips import NOWHERE
-from eyeseg.analysis.tables import CHUNK, cells
 from eyeseg.analysis.tracks import Track
-from eyeseg.storage.eyes_table import AT, DERIVED, cell
-
-NOT_DERIVED: Sequence[str] = ("",) * len(DERIVED)
 
 
 def derived_columns(track: Track) -> dict[str, np.ndarray]:
@@ -30,18 +25,3 @@ def derived_columns(track: Track) -> dict[str, np.ndarray]:
         **{"pupil_diameter_corrected_px": corrected_px, "pupil_diameter_corrected_mm": corrected_px * track.mm_per_px},
         **{"pupil_iris_ratio": np.where(ratio < 1, ratio, math.nan), "target_x": places.real, "target_y": places.imag},
     }
-
-
-def derived_cells(track: Track) -> Iterator[tuple[int, Sequence[str]]]:
-    """Each frame's number and cells."""
-    columns, first = derived_columns(track), track.series.first_frame
-    for start in range(0, len(track.series.time_s), CHUNK):
-        chunks = (cells(columns[name][start : start + CHUNK], decimals) for name, decimals in DERIVED.items())
-        yield from enumerate(zip(*chunks, strict=True), first + start)
-
-
-def still_cells(row: list[str]) -> Sequence[str]:
-    """A single picture gives only the pupil's share of the iris."""
-    pupil_px, iris_px = (float(row[AT[name]] or "nan") for name in ("pupil_major_px", "iris_major_px"))
-    ratio = pupil_px / iris_px if pupil_px < iris_px else None
-    return [cell(ratio, decimals) if name == "pupil_iris_ratio" else "" for name, decimals in DERIVED.items()]

@@ -12,7 +12,8 @@ from eyeseg.analysis.lid_events import LidEvent
 from eyeseg.analysis.pupil_trace import DROPPED
 from eyeseg.analysis.responses import Response
 from eyeseg.analysis.tracks import Recording
-from eyeseg.storage.eyes_table import as_text, table_writer
+from eyeseg.storage.columns import CHUNK_ROWS, as_cells, column_writer
+from eyeseg.storage.eyes_table import as_text
 
 EVENT_TIMES = dict.fromkeys(("onset_s", "peak_s", "offset_s", "duration_s"), 4)
 SPEEDS = dict.fromkeys(("closing_speed_px_s", "opening_speed_px_s", "closing_speed_mm_s", "opening_speed_mm_s"), 1)
@@ -54,7 +55,6 @@ COLUMNS: dict[str, dict[str, Any]] = {
     },
 }
 CONDITION_COLUMNS = {**dict.fromkeys(("label", "measure", "subjects", "trials")), "mean": 5, "standard_error": 5}
-CHUNK = 10_000  # rows that are turned into text at a time
 
 Block = dict[str, Any]  # some rows of a table, by column: an array, or one value for all of them
 
@@ -105,20 +105,21 @@ def block_columns(name: str, block: Block) -> list[np.ndarray]:
 
 
 def write_table(folder: Path, name: str, blocks: Iterable[Block]) -> None:
-    with table_writer(folder / f"{name}.csv", COLUMNS[name]) as table:
+    with column_writer(folder / f"{name}.csv", COLUMNS[name]) as write:
         for block in blocks:
             columns = block_columns(name, block | ({"label": _as_texts(block["label"])} if "label" in block else {}))
-            for start in range(0, len(columns[0]), CHUNK):
-                chunks = (column[start : start + CHUNK] for column in columns)
-                table.writerows(zip(*map(cells, chunks, COLUMNS[name].values()), strict=True))
+            for start in range(0, len(columns[0]), CHUNK_ROWS):
+                chunks = (column[start : start + CHUNK_ROWS] for column in columns)
+                write(list(map(cells, chunks, COLUMNS[name].values())))
 
 
 def _as_texts(labels: str | np.ndarray) -> str | np.ndarray:
     return as_text(labels) if isinstance(labels, str) else np.array(list(map(as_text, labels)), object)
 
 
-def cells(values: np.ndarray, decimals: int | None) -> list[Any]:
+def cells(values: np.ndarray, decimals: int | None) -> list[str]:
     if decimals is not None:
-        pattern = f"%.{decimals}f"
-        return [pattern % value if value == value else "" for value in values.tolist()]
-    return (np.where(values, "true", "false") if values.dtype == bool else values).tolist()
+        return as_cells(values, f"%.{decimals}f")
+    if values.dtype == bool:
+        return ["true" if value else "false" for value in values.tolist()]
+    return ["" if value is None else str(value) for value in values.tolist()]

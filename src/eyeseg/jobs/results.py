@@ -4,13 +4,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from eyeseg.analysis.corrections import Corrections, corrections_of
+from eyeseg.analysis.corrections import corrections_of
 from eyeseg.analysis.options import Options
 from eyeseg.analysis.run import finished_record
 from eyeseg.errors import InputError
-from eyeseg.jobs.analyse import CORRECTED, DERIVED_FILES, SAMPLES, write_analysis
-from eyeseg.storage.edits import EDITS, Edits, read_edits
-from eyeseg.storage.eyes_table import COLUMNS, MEASURED, table_rows, table_writer
+from eyeseg.jobs.analyse import CORRECTED, DERIVED_FILES, SAMPLES, write_analysis, write_only_eyes
+from eyeseg.storage.columns import column_writer, table_columns
+from eyeseg.storage.edits import EDITS, read_edits
+from eyeseg.storage.eyes_table import COLUMNS, MEASURED
 from eyeseg.storage.run_folder import Record, locked_folder
 
 
@@ -22,19 +23,20 @@ def write_results(
     if not edits:
         return write_analysis(measured, samples, record, options, folder, home, edits)
     corrected, kinds = folder / "corrected.csv", []
-    with table_writer(corrected, MEASURED) as table:
-        for row in edits.rows(measured):
-            table.writerow(row.cells)
-            kinds.append(" ".join(row.kinds))
+    with column_writer(corrected, MEASURED) as write:
+        for columns, own in edits.columns(measured):
+            write(columns)
+            kinds += own
     (folder / CORRECTED).touch()  # so that the report links to it
     analysis, files = write_analysis(corrected, samples, record, options, folder, home, edits)
-    with table_writer(folder / CORRECTED, (*COLUMNS, "edits")) as table:
-        analysed = islice(table_rows(files.pop("eyes.csv")), 1, None)
-        table.writerows((*cells, own) for cells, own in zip(analysed, kinds, strict=True))
+    with column_writer(folder / CORRECTED, (*COLUMNS, "edits")) as write:
+        remaining = iter(kinds)
+        for columns in table_columns(files["eyes.csv"]):
+            write([*columns, list(islice(remaining, len(columns[0])))])
     if with_eyes:
-        (plain := folder / "as measured").mkdir()
-        unedited = Corrections(Edits([], ""), record, lambda _: [])
-        files["eyes.csv"] = write_analysis(measured, samples, record, options, plain, home, unedited)[1]["eyes.csv"]
+        write_only_eyes(measured, record, options, folder)
+    else:
+        del files["eyes.csv"]
     return analysis, files
 
 
