@@ -21,6 +21,10 @@ MIN_LID_SHARE = 0.35  # of the dip, by which the upper lid must come nearer the 
 MAX_UNSEEN = 0.34  # of a blink's frames
 SLOW = 0.1  # of the steepest step. Under this, the lid has arrived.
 FIRST_SHARES, MAX_RUN_UP_S = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2), 0.03
+INTERCEPT = np.linalg.pinv(np.vander(np.sqrt(FIRST_SHARES), 2))[
+    1
+]  # weights that give it for a line through their roots
+FLANK_SHARES = np.array([0.02, 0.2, 0.5, 0.8, *(1 - share for share in FIRST_SHARES)])
 CHORD_LEAD = 0.35  # of a step. Between sparse samples, a straight line leaves the level sooner than the lid does.
 
 # With the other eye's blink as evidence, a dip may be this much shallower, and a partial one this much longer.
@@ -181,7 +185,7 @@ def _as_blink(dip: _Dip, own_open: float, step_s: float, options: Options, joint
     peak_s = at_s + (opening.crossings_s[0] - closing.crossings_s[0]) / 2
     speeds = 0.6 * (closing.level - bottom) / closing_s, 0.6 * (opening.level - bottom) / opening_s
     # The lid's first movement is lost in noise, so the start is found by taking it to speed up evenly.
-    start_s = np.polyfit(np.sqrt(FIRST_SHARES), closing.first_s, 1)[1] - CHORD_LEAD * max(step_s - 0.005, 0)
+    start_s = INTERCEPT @ closing.first_s - CHORD_LEAD * max(step_s - 0.005, 0)
     onset_s = at_s - min(float(start_s), closing.end_s + MAX_RUN_UP_S)
     return Blink(onset_s, peak_s, at_s + opening.end_s, closure, complete, *speeds)
 
@@ -203,10 +207,8 @@ def _flank(away_s: np.ndarray, aperture: np.ndarray, least: float, level_s: floa
     steepest = steps[aperture[0] + near > 0].max()  # The step out of a shut eye also holds the width of its lashes.
     end = int(np.argmax((steps <= SLOW * steepest) & (near > 0.85 * depth)))
     depth = float(np.median(near[end:][near[end:] > 0.85 * depth]))  # the highest sample is so by noise
-
-    def crossing_s(share: float) -> float:
-        over = int(np.argmax(near >= share * depth))
-        return float(np.interp(share * depth, near[over - 1 : over + 1], away_s[over - 1 : over + 1]))
-
-    crossings_s, first_s = [crossing_s(s) for s in (0.02, 0.2, 0.5, 0.8)], [crossing_s(1 - s) for s in FIRST_SHARES]
-    return _Flank(float(aperture[0]) + depth, end, float(away_s[end]), crossings_s, first_s)
+    levels = depth * FLANK_SHARES
+    over = np.maximum.accumulate(near).searchsorted(levels)
+    past = (near[over] - levels) / (near[over] - near[over - 1])
+    times_s = (away_s[over] - past * (away_s[over] - away_s[over - 1])).tolist()
+    return _Flank(float(aperture[0]) + depth, end, float(away_s[end]), times_s[:4], times_s[4:])

@@ -36,10 +36,10 @@ def find_onset(time_s: np.ndarray, change: np.ndarray, smooth: np.ndarray, peak:
     onsets_s = np.arange(max(time_s[-1] - 3 * rise_s - 0.1, 0), time_s[-2], ONSET_STEP_S * max(1, rise_s / 0.3))
     since_s, fits = np.maximum(time_s - onsets_s[:, None], 0), []
     for power, handicap in STARTS.items():
-        curves = since_s[:, None] ** np.array([[power], [power + 1]])
+        curves = np.stack([lower := since_s**power, lower * since_s], 1)
         curves -= curves @ line @ line.T
         moments = curves @ rest
-        weights = (np.linalg.pinv(curves @ curves.transpose(0, 2, 1)) @ moments[..., None])[..., 0]
+        weights = (np.linalg.pinv(curves @ curves.transpose(0, 2, 1), hermitian=True) @ moments[..., None])[..., 0]
         left = np.where(weights[:, 0] > 0, rest @ rest - (weights * moments).sum(1), math.inf)
         if np.isfinite(left).any():
             fits.append((handicap * left.min(), Onset(float(onsets_s[left.argmin()]), power)))

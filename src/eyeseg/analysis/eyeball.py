@@ -9,6 +9,7 @@ Points are complex numbers, x + iy, in pixels.
 import cmath
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,13 +56,18 @@ class Prior(NamedTuple):
     shape_sd: float
 
 
-class View(NamedTuple):
-    """What the model says of pupils at some places."""
+class _Sight(NamedTuple):
+    """The lines of sight to some pupils. Each vector has its part in the picture's plane, and its depth."""
 
-    angles: np.ndarray  # yaw + i pitch in radians, toward the picture's right and top
-    stretch: np.ndarray
-    flat_stretch: np.ndarray  # the part of it that comes from the view
-    growth: np.ndarray  # of a round pupil's unflattened axis, from when it faces the camera
+    ray: np.ndarray  # to the pupil
+    ray_z: np.ndarray
+    axis: np.ndarray  # to the ball's centre
+    axis_z: np.ndarray
+    aside: np.ndarray  # the part of the ray that is at right angles to the axis
+    aside_z: np.ndarray
+    apart: np.ndarray  # the length of that
+    sine: np.ndarray  # of the tilt, before it is limited
+    tilt: np.ndarray  # of the pupil from the ray
 
 
 class Eyeball(NamedTuple):
@@ -72,32 +78,40 @@ class Eyeball(NamedTuple):
     flatness: float  # the factor by which its pupil flattens more than most
     camera: Camera | None
 
-    def view(self, centre: np.ndarray, shift: np.ndarray) -> View:
-        """The angles are NaN for a pupil that lies off the ball."""
+    def flat_stretch(self, centre: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """The part of each pupil's stretch that comes from the view."""
+        sight = self._sight(centre, shift)
+        tilted = self.flatness * np.log(np.cos(sight.tilt / FLATTENING)) * _doubled(sight.aside)
+        return tilted - np.log(sight.ray_z) * _doubled(sight.ray)
+
+    def pose(self, centre: np.ndarray, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pupil's angles, and the growth of a round pupil's unflattened axis from when it faces the camera.
+
+        The angles are yaw + i pitch in radians, toward the picture's right and top, and NaN for a pupil off the ball.
+        """
+        _, _, axis, axis_z, aside, aside_z, apart, sine, tilt = self._sight(centre, shift)
+        turn, near = tilt - np.arcsin(np.minimum(apart, 1)), self.nearness
+        normal, normal_z = (b * np.sin(turn) / apart - a * np.cos(turn) for a, b in ((axis, aside), (axis_z, aside_z)))
+        angles = np.arctan2(normal.real, -normal_z) - 1j * np.arctan2(normal.imag, np.hypot(normal.real, normal_z))
+        growth = (1 + MAJOR_GROWTH * tilt**2) / (1 + near + near * normal_z / axis_z)
+        return np.where(sine < MAX_SINE, angles, complex(math.nan, math.nan)), growth
+
+    def measure(self, pupils: Pupils) -> tuple[np.ndarray, np.ndarray]:
+        """Each pupil's angles, and the major axis that it would have if it faced the camera, from its area."""
+        (angles, growth), flat = self.pose(pupils.centre, pupils.shift), self.flat_stretch(pupils.centre, pupils.shift)
+        flattening = np.abs(flat) + abs(self.own_stretch) - np.abs(pupils.stretch)
+        return angles, np.where(np.isnan(angles), math.nan, pupils.major_px * np.exp(flattening / 2) / growth)
+
+    def _sight(self, centre: np.ndarray, shift: np.ndarray) -> _Sight:
         ball, near = self.centre + shift, self.nearness
         focal_px, middle = self.camera or (self.radius_px / near, ball)
         (ray, ray_z), (axis, axis_z) = (_direction(point - middle, focal_px) for point in (centre, ball))
         along = (ray * axis.conjugate()).real + ray_z * axis_z
         aside, aside_z = ray - along * axis, ray_z - along * axis_z
-        apart = np.hypot(np.abs(aside), aside_z) + 1e-12
+        apart = np.sqrt(_squared(aside) + aside_z**2) + 1e-12
         sine = (1 + near) / near * apart
         sine = sine / (1 + RADIUS_GROWTH * np.minimum(sine, 1) ** 2)
-        tilt = np.arcsin(np.minimum(sine, MAX_SINE))
-        turn = tilt - np.arcsin(np.minimum(apart, 1))
-        normal, normal_z = (b * np.sin(turn) / apart - a * np.cos(turn) for a, b in ((axis, aside), (axis_z, aside_z)))
-        angles = np.arctan2(normal.real, -normal_z) - 1j * np.arctan2(normal.imag, np.hypot(normal.real, normal_z))
-        flat = self.flatness * np.log(np.cos(tilt / FLATTENING)) * _doubled(aside) - np.log(ray_z) * _doubled(ray)
-        growth = (1 + MAJOR_GROWTH * tilt**2) / (1 + near + near * normal_z / axis_z)
-        return View(
-            np.where(sine < MAX_SINE, angles, complex(math.nan, math.nan)), flat + self.own_stretch, flat, growth
-        )
-
-    def measure(self, pupils: Pupils) -> tuple[np.ndarray, np.ndarray]:
-        """Each pupil's angles, and the major axis that it would have if it faced the camera, from its area."""
-        view = self.view(pupils.centre, pupils.shift)
-        flattening = np.abs(view.flat_stretch) + abs(self.own_stretch) - np.abs(pupils.stretch)
-        frontal_px = pupils.major_px * np.exp(flattening / 2) / view.growth
-        return view.angles, np.where(np.isnan(view.angles), math.nan, frontal_px)
+        return _Sight(ray, ray_z, axis, axis_z, aside, aside_z, apart, sine, np.arcsin(np.minimum(sine, MAX_SINE)))
 
 
 class Fit(NamedTuple):
@@ -129,21 +143,22 @@ def fit_eyeball(pupils: Pupils, prior: Prior, camera: Camera | None) -> Fit:
 
 def shape_misfit(ball: Eyeball, pupils: Pupils) -> float:
     """The mean distance of the pupils' stretches from the model's."""
-    return float(np.abs(_misses(ball, pupils)).mean())
+    return float(np.abs(_misses(ball, pupils, ball.flat_stretch(pupils.centre, pupils.shift))).mean())
 
 
-def _misses(ball: Eyeball, pupils: Pupils) -> np.ndarray:
-    return (ball.view(pupils.centre, pupils.shift).stretch - pupils.stretch) / pupils.doubt
+def _misses(ball: Eyeball, pupils: Pupils, flat_stretch: np.ndarray) -> np.ndarray:
+    return (flat_stretch + ball.own_stretch - pupils.stretch) / pupils.doubt
 
 
-class _Problem(NamedTuple):
+class _Problem:
     """The unknowns are standard deviations from the prior: the centre, radius, own stretch, flatness and nearness."""
 
-    pupils: Pupils
-    weights: np.ndarray
-    prior: Prior
-    camera: Camera | None
-    usual: complex
+    def __init__(
+        self, pupils: Pupils, weights: np.ndarray, prior: Prior, camera: Camera | None, usual: complex
+    ) -> None:
+        self.pupils, self.weights, self.prior, self.camera, self.usual = pupils, weights, prior, camera, usual
+        # Each step asks several times about balls that are the same, or that differ only in their own stretch.
+        self._flat_stretch = lru_cache(16)(lambda ball: ball.flat_stretch(pupils.centre, pupils.shift))
 
     def ball(self, unknowns: np.ndarray) -> Eyeball:
         prior, (x, y, size, along, across, flat, near) = self.prior, unknowns.tolist()
@@ -153,10 +168,11 @@ class _Problem(NamedTuple):
         return Eyeball(centre, radius_px, stretch, nearness, 1 + FLATNESS_SD * flat, self.camera)
 
     def misses(self, unknowns: np.ndarray) -> np.ndarray:
-        return _misses(self.ball(unknowns), self.pupils)
+        ball = self.ball(unknowns)
+        return _misses(ball, self.pupils, self._flat_stretch(ball._replace(own_stretch=0j)))
 
     def usual_angles(self, ball: Eyeball) -> complex:
-        return complex(ball.view(np.array([self.usual]), np.zeros(1)).angles[0])
+        return complex(ball.pose(np.array([self.usual]), np.zeros(1))[0][0])
 
     def cost(self, unknowns: np.ndarray, sd: float) -> float:
         """Minus twice the log probability. A miss has Cauchy's distribution, so that wrong outlines count little."""
@@ -202,10 +218,15 @@ def _spread_evenly(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _direction(offset: np.ndarray, focal_px: float) -> tuple[np.ndarray, np.ndarray]:
-    length = np.hypot(np.abs(offset), focal_px)
-    return offset / length, focal_px / length
+    inverse = 1 / np.sqrt(_squared(offset) + focal_px**2)
+    return offset * inverse, focal_px * inverse
 
 
 def _doubled(vector: np.ndarray) -> np.ndarray:
     """Of length 1, at twice the angle."""
-    return vector**2 / (np.abs(vector) ** 2 + 1e-30)
+    return vector**2 * (1 / (_squared(vector) + 1e-30))
+
+
+def _squared(vector: np.ndarray) -> np.ndarray:
+    """The square of its length."""
+    return vector.real**2 + vector.imag**2

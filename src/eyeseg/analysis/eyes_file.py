@@ -82,7 +82,7 @@ def _mm_per_px(eyes: list[list[str]], options: Options) -> float:
 
 
 def _no_numbers(rows: int) -> dict[str, np.ndarray]:
-    return {name: np.full(rows, math.nan) for name in ("mm_per_px", *DERIVED)}
+    return dict(zip(names := ("mm_per_px", *DERIVED), np.full((len(names), rows), math.nan), strict=True))
 
 
 def _in_full(measured: Columns, numbers: dict[str, np.ndarray], camera_times: list[str]) -> Columns:

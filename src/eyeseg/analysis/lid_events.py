@@ -1,7 +1,8 @@
 """A subject's blinks, winks and long closures, from both eyes together, and PERCLOS."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -38,16 +39,18 @@ def lid_events(subject: Subject, options: Options) -> list[LidEvent]:
         shut_alone = eye.lids.shut & ~eye.lids.looks_down & is_open[subject.frames_of(eye)]
         alone = [event for event in _one_sided(eye, shut_alone) if not _is_overruled(event, eye)]
         events += alone
-        shared += [(blink, eye) for blink in eye.blinks if not any(_spans(event, blink.peak_s) for event in alone)]
+        shared += [(blink, eye) for blink in compress(eye.blinks, ~_peak_during(eye.blinks, alone))]
     events += filter(None, (_from_blinks(group, subject) for group in _simultaneous(shared)))
+    closures = []
     peaks_s = np.sort([blink.peak_s for eye in subject.eyes for blink in eye.blinks])
     for start, stop in _long_closures(subject):
         first_s, last_s = subject.time_s[[start, stop - 1]]
         has_blink = peaks_s.searchsorted(first_s) < peaks_s.searchsorted(last_s, "right")
         if not has_blink or last_s - first_s > options.max_blink_s:
-            closure = _closure(subject, start, stop)
-            events = [*(e for e in events if e.kind != "blink" or not _spans(closure, e.peak_s)), closure]
-    return sorted(events, key=lambda event: event.onset_s)
+            closures.append(_closure(subject, start, stop))
+    during = _peak_during(events, closures)
+    events = [event for event, is_during in zip(events, during, strict=True) if event.kind != "blink" or not is_during]
+    return sorted(events + closures, key=lambda event: event.onset_s)
 
 
 def watched_s(subject: Subject) -> float:
@@ -74,7 +77,7 @@ def _long_closures(subject: Subject) -> list[tuple[int, int]]:
 
 def _closure(subject: Subject, start: int, stop: int) -> LidEvent:
     own = []
-    for eye in subject.eyes:
+    for eye in subject.during(start, stop):
         first = subject.frames_of(eye).start
         seen = max(start - first, 0) + np.flatnonzero(eye.series.seen[max(start - first, 0) : max(stop - first, 0)])
         if len(seen):
@@ -101,11 +104,12 @@ def _held(eye: TrackedEye, start: int, stop: int, kind: str) -> LidEvent:
 
 
 def _one_sided(eye: TrackedEye, shut_alone: np.ndarray) -> Iterator[LidEvent]:
-    time_s = eye.series.steady_s
+    time_s, (onsets_s, offsets_s) = eye.series.steady_s, np.reshape([blink.span_s for blink in eye.blinks], (-1, 2)).T
     for start, stop in runs(bridged(shut_alone, time_s, 2 * MAX_FLICKER_S)):
         if (held_s := np.count_nonzero(shut_alone[start:stop]) * eye.series.step_s) >= MIN_WINK_S and stop - start > 1:
             event = _held(eye, start, stop, "wink" if held_s <= MAX_WINK_S else "closure")
-            blink = next((blink for blink in eye.blinks if _spans(blink, event.peak_s)), None)
+            around = np.flatnonzero((onsets_s <= event.peak_s) & (event.peak_s <= offsets_s))
+            blink = eye.blinks[around[0]] if len(around) else None
             yield event._replace(onset_s=blink.onset_s, offset_s=blink.offset_s) if blink else event
 
 
@@ -113,6 +117,13 @@ def _is_overruled(event: LidEvent, eye: TrackedEye) -> bool:
     """Whether it is a wink where the user has added a blink, or removed one."""
     spans = (span for kind, *span in eye.series.edits if kind in ("add_blink", "remove_blink"))
     return event.kind == "wink" and any(is_among(event.peak_s, eye.series, *span) for span in spans)
+
+
+def _peak_during(events: Sequence[LidEvent | Blink], others: list[LidEvent]) -> np.ndarray:
+    """For each event, whether one of the others spans its peak."""
+    onsets_s, offsets_s = np.sort([other.onset_s for other in others]), np.sort([other.offset_s for other in others])
+    peaks_s = [event.peak_s for event in events]
+    return onsets_s.searchsorted(peaks_s, "right") > offsets_s.searchsorted(peaks_s)
 
 
 def _spans(event: LidEvent | Blink, time_s: float) -> bool:

@@ -9,7 +9,8 @@ SD_PER_MAD = 1.4826
 
 def runs(mask: np.ndarray) -> np.ndarray:
     """The start and the stop of each run of True, with a row for each run."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate([[False], mask, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
 def covering(spans: np.ndarray, length: int) -> np.ndarray:

@@ -69,8 +69,17 @@ class Subject:
 
     def partners(self, eye: TrackedEye) -> list[TrackedEye]:
         """The tracks of the other eye that go on at the same time."""
-        first, end = eye.series.first_frame, eye.series.end_frame
-        return [e for e in self.eyes if e is not eye and e.series.first_frame < end and first < e.series.end_frame]
+        frames = self.frames_of(eye)
+        return [other for other in self.during(frames.start, frames.stop) if other is not eye]
+
+    def during(self, start: int, stop: int) -> list[TrackedEye]:
+        """The tracks that reach into those of the subject's frames."""
+        starts, stops = self._spans
+        return [self.eyes[index] for index in np.flatnonzero((starts < stop) & (start < stops))]
+
+    @cached_property
+    def _spans(self) -> np.ndarray:
+        return np.transpose([(frames.start, frames.stop) for frames in map(self.frames_of, self.eyes)])
 
 
 def find_subjects(tracks: Iterable[Series], options: Options) -> list[Subject]:

@@ -68,14 +68,14 @@ def _rows(entry: Entry) -> Iterator[Record]:
     row |= {"frames_with_eyes": figures["frames_with_eyes"]}
     if not figures["tracks"]:
         yield row | {"confidence": figures["confidence"], "data_loss": figures["data_loss"]} | _warnings(record, None)
+    subjects = {track: subject for subject in figures.get("subjects", ()) for track in subject["tracks"]}
     for track in figures["tracks"]:
         own = {name: track.get(name) for name in ("track", "face", "side", *OF_TRACK)}
         own |= {"track_frames": track["frames"], "mm_per_px": track["scale"]["mm_per_px"]}
-        yield row | own | _field_figures(figures, track) | _warnings(record, track["track"])
+        yield row | own | _field_figures(subjects.get(track["track"], {}), track) | _warnings(record, track["track"])
 
 
-def _field_figures(figures: Record, track: Record) -> Record:
-    subject: Record = next((one for one in figures.get("subjects", ()) if track["track"] in one["tracks"]), {})
+def _field_figures(subject: Record, track: Record) -> Record:
     return {
         **{name: track.get(name) for name in ("saccades", "fixations")},
         **{f"nystagmus_{name}": (track.get("nystagmus") or {}).get(name) for name in OF_NYSTAGMUS},
