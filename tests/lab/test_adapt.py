@@ -64,6 +64,26 @@ def test_pick_finds_the_frames_that_differ_and_prelabels_them(recording, tmp_pat
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_a_region_keeps_the_other_eye_out_of_the_labels_and_out_of_what_is_learned(tmp_path):
+    (height, width), out = SIZE, tmp_path / "frames"
+    eyes = [draw(1, SIZE, 90, gaze_u=gaze) for gaze in (-0.3, -0.1, 0.1, 0.3)]
+    video = write_video(tmp_path / "two.mkv", [np.hstack([eyes[0][0], image]) for image, _ in eyes])
+    pick_in = ("adapt", "pick", video, "-o", out, "--frames", 4, "--roi")
+    assert eyeseg_command(*pick_in, f"{3 * width},0,{width},{height}").exit_code == 2
+    assert eyeseg_command(*pick_in, f"{width},0,{width},{height}").exit_code == 0
+
+    records = sorted(read_records(out), key=lambda record: record.picture)
+    for record, (_, drawn) in zip(records, eyes, strict=True):
+        classes = read_classes(record, (height, 2 * width))
+        assert not classes[:, :width].any()
+        assert iou(classes[:, width:] == 3, drawn.regions[0, 2].numpy() > 0.5) > 0.8
+    learned, held_back = tune._split(out, records)
+    shown = [example.image for example, _ in (*learned[:2], *held_back, *learned[2:])]
+    assert np.array_equal(
+        shown, [np.asarray(Image.open(record.picture).convert("RGB"))[:, width:] for record in records]
+    )
+
+
 def test_a_long_recording_is_sampled_evenly(monkeypatch):
     monkeypatch.setattr(pick, "MAX_CANDIDATES", 8)
     frames = (np.zeros((20, 20), np.uint8) for _ in range(100))
