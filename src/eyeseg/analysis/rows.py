@@ -40,7 +40,7 @@ def measured_columns(path: Path) -> Iterator[Columns]:
     """The MEASURED ones, with times on the camera's own clock. Those that an older format lacks are empty."""
     try:
         header = next(table_rows(path), [])
-        if tuple(header[: len(FIRST_COLUMNS)]) != FIRST_COLUMNS or not set(header) <= set(COLUMNS):
+        if tuple(header[: len(FIRST_COLUMNS)]) != FIRST_COLUMNS or not set(header) <= {*COLUMNS, "edits"}:
             raise InputError(path, f"has other columns than eyeseg wrote. {ADVICE}")
         for columns in table_columns(path):
             named = dict(zip(header, columns, strict=True))

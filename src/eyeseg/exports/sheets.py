@@ -23,6 +23,7 @@ from eyeseg.report.fields import FACE_COLUMNS, in_words, shown
 from eyeseg.report.markup import SIGNATURE, TEMPLATES
 from eyeseg.sources.inputs import distinct_names
 from eyeseg.sources.pictures import read_pages
+from eyeseg.storage.edits import read_edits
 from eyeseg.storage.eyes_table import FACE, FRAME, SOURCE
 
 WINDOW = 1400, 460  # the picture's width and height, in pixels
@@ -48,13 +49,14 @@ def write_sheets(run: Run, folder: Path) -> None:
     sources = list(dict.fromkeys(source for source, _, _ in figures))
     stems = dict(zip(sources, distinct_names([Path(source) for source in sources]), strict=True))
     stacks, scale = {source for source, frame, _ in figures if frame != "0"}, run.record["analysis"]["scale"]
+    given = {edit["picture"] for edit in read_edits(run.folder).edits if edit["kind"] == "scale"}
     for (source, frame), keys in groupby(figures, itemgetter(0, 1)):
         image = _photo(run, Path(source).name, int(frame))
         page = TEMPLATES.get_template("sheet.html").stream(
             title=Path(source).name + f", page {frame}" * (source in stacks),
             faces=[_face(image, eyes[key], figures[key]) for key in keys],
             size=WINDOW,
-            scale=SCALES.get(scale["source"], "") if scale else "",
+            scale=SCALES.get("given" if Path(source).name in given else scale["source"], "") if scale else "",
             software=software(run),
         )
         page.dump(
