@@ -37,6 +37,7 @@ def run(
     mirrored: bool = False,
     torsion: bool = False,
     overwrite: bool = False,
+    keep_analysis: bool = False,
     workers: Workers = None,
     scheduler: str | None = None,
     model: FilePath | None = None,
@@ -78,6 +79,8 @@ def run(
         Whether to also measure each iris's turn about the line of sight, in a recording.
     overwrite
         Whether to replace results that came from another input, model, version or settings.
+    keep_analysis
+        Whether results that are replaced pass on the settings of their analysis, such as their events and their scale.
     workers
         The number of processes, or "auto" for one on each core if the batch is long. By default the work stays in two
         threads of this process. A script that asks for processes must make this call under
@@ -152,6 +155,7 @@ def run(
         timestamps=None if timestamps is None else Path(timestamps),
         kinds=("masks",) * masks + ("overlay",) * overlay,
         overwrite=overwrite,
+        keep_analysis=keep_analysis,
         analysis=changes,
         brief=is_brief(sources),
         channel=channel,

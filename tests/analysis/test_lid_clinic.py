@@ -11,11 +11,12 @@ from conftest import eyeseg_command, faces, read_rows, share
 from PIL import Image
 
 import eyeseg
-from eyeseg.app.rerun import rerun_steps
+from eyeseg.app.rerun import rerun_command
 from eyeseg.cli.live import new_workbench
 from eyeseg.cli.marker import CELL_PX, marker_page
 from eyeseg.lab.render.photos import flash_photo
 from eyeseg.measure.marker import CELLS, marker_side_px
+from eyeseg.storage.edits import write_edits
 
 NAME = "=<img src=x onerror=alert(1)>"
 
@@ -88,7 +89,7 @@ def test_a_marker_that_printed_smaller_needs_no_new_run(clinic, tmp_path):
 
 def test_the_app_looks_for_the_marker_when_it_measures_again(clinic):
     folder, _, run = clinic
-    assert "--marker=15.0" in rerun_steps(new_workbench(), folder / "results", run.folder)[0]
+    assert "--marker=15.0" in rerun_command(new_workbench(), folder / "results", run.folder)
 
 
 def test_each_photo_gets_a_sheet_of_one_page(clinic, tmp_path, page):
@@ -103,6 +104,16 @@ def test_each_photo_gets_a_sheet_of_one_page(clinic, tmp_path, page):
     (tmp_path / "1.html").write_text("mine")
     refused = eyeseg_command("export", run.folder, "--to", "sheets", "-o", tmp_path, "--overwrite")
     assert (refused.exit_code, (tmp_path / "1.html").read_text()) == (1, "mine")
+
+
+def test_a_corrected_photo_gets_its_sheet(clinic, tmp_path):
+    run = eyeseg.read(shutil.copytree(clinic[2].folder, tmp_path / "run"))
+    scale = {"kind": "scale", "picture": "plain.png", "points": [[0, 0], [100, 0]], "mm": 10}
+    write_edits(run.folder, run.record, [scale], "")
+    assert eyeseg_command("analyse", run.folder).exit_code == 0
+    assert eyeseg_command("export", run.folder, "--to", "sheets", "-o", tmp_path / "sheets").exit_code == 0
+    corrected, other = ((tmp_path / f"sheets/{name}.html").read_text() for name in ("plain", "1"))
+    assert ("MRD1, mm" in corrected, "The scale was given" in corrected, "printed marker" in other) == (True,) * 3
 
 
 def test_the_printed_marker_has_its_size_and_is_found_turned_and_mirrored(tmp_path):

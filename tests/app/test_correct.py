@@ -1,11 +1,17 @@
 """The Correct page, in Chromium."""
 
+import time
+
 import numpy as np
 import pytest
-from conftest import read_record, read_rows
+from conftest import eyeseg_command, read_record, read_rows
 from served import at_frame, drag, on_trace, open_run, task_ends
 
 import eyeseg
+from eyeseg.app.calls.correct import measure_again
+from eyeseg.app.calls.start import study_list
+from eyeseg.app.progress import MARK
+from eyeseg.app.tasks import Task
 from eyeseg.storage.edits import read_edits, write_edits
 
 pytest_plugins = ["served"]
@@ -83,6 +89,31 @@ def test_blinks_a_stretch_a_state_a_side_a_scale_and_a_region_outlast_a_rerun(pa
     assert rows["state"][69:77].tolist() == ["open", *["excluded"] * 6, "partial"]
     assert (track["side"], track["scale"]["mm_per_px"]) == ("left", pytest.approx(0.1, rel=0.001))
     assert read_rows(app.out, "summary.csv")[1]["side"] == "left"
+
+
+def test_measuring_again_keeps_the_analysis_and_the_run_whenever_it_is_cancelled(app, tmp_path, monkeypatch):
+    folder, bench = app.out / "blink", app.bench
+    (events := tmp_path / "events.txt").write_text("1\n")
+    assert eyeseg_command("analyse", folder, "--events", events, "--mm-per-px", 0.1, "--pad", 0.2).exit_code == 0
+    events.unlink()
+    write_edits(folder, read_record(folder), [{"kind": "region", "picture": None, "roi": [20, 30, 280, 190]}], "")
+    options, study, run = read_record(folder)["analysis"]["options"], bench.first["study"], bench.add_run(folder)
+
+    def cancel_when(has_come):
+        def note(task, line):
+            if has_come(line):
+                task.cancel()
+
+        monkeypatch.setattr(Task, "_note", note)
+        task = bench.tasks[measure_again(bench, study, run)]
+        while task.is_busy:
+            time.sleep(0.05)
+        assert read_record(folder)["analysis"]["options"] == options
+        assert {"key": run, "name": "blink"} in study_list(bench, study)["runs"]
+        return read_record(folder)["settings"]["roi"]
+
+    assert cancel_when(lambda line: line.startswith(MARK)) is None
+    assert cancel_when(lambda line: "90 frames" in line) == [20, 30, 280, 190]
 
 
 def test_a_tab_cannot_overwrite_what_another_has_saved(page, app):

@@ -239,6 +239,17 @@ def test_a_study_that_is_overwritten_only_in_part_does_not_look_complete():
     assert set(statuses().values()) == {"done"}
 
 
+def test_results_that_are_replaced_can_pass_on_the_settings_of_their_analysis():
+    def settings_after(**given):
+        (run,) = eyeseg.run("a.png", "out", overwrite=True, **given)
+        return run.record["analysis"]["options"]["mm_per_px"], run.record["analysis"]["options"]["eye_radius_px"]
+
+    still("a.png")
+    assert settings_after(keep_analysis=True, mm_per_px=0.1, eye_radius=50) == (0.1, 50)
+    assert settings_after(keep_analysis=True, side="left", eye_radius=60) == (0.1, 60)
+    assert settings_after(side="left") == (None, None)
+
+
 def test_commands_side_by_side_all_reach_the_summary():
     still("a.png"), still("b.png"), Path("c.png").touch()
     commands = [[sys.executable, "-m", "eyeseg", "run", f"{name}.png", "-o", "out"] for name in "abc"]

@@ -1,16 +1,12 @@
 """Measures a run's input again with the settings that it has, but with another model or its drawn region."""
 
-from functools import partial
 from pathlib import Path
 
 from eyeseg.analysis.run import finished_record
 from eyeseg.app.forms import arguments_of, fields_of
 from eyeseg.app.input_frames import measured_input
-from eyeseg.app.tasks import Step
 from eyeseg.app.workbench import Workbench
 from eyeseg.errors import InputError
-from eyeseg.jobs.overview import refresh_overviews
-from eyeseg.jobs.results import analyse_again
 from eyeseg.sources.inputs import find_inputs
 from eyeseg.storage.edits import read_edits
 from eyeseg.storage.run_folder import Record
@@ -31,8 +27,8 @@ def roi_of(folder: Path, record: Record) -> str | None:
     return ",".join(map(str, roi)) if roi else None
 
 
-def rerun_steps(bench: Workbench, out: Path, folder: Path, model: str | None = None) -> list[Step]:
-    """The analysis's options are put back afterwards, since the files that they were read from may be gone."""
+def rerun_command(bench: Workbench, out: Path, folder: Path, model: str | None = None) -> list[str]:
+    """It keeps the analysis's settings itself, so that they are never lost when it is cancelled."""
     record, command = finished_record(folder), bench.command("run")
     settings, of_analysis = record["settings"], [field["name"] for field in fields_of(bench.command("analyse"))]
     values = {field["name"]: settings.get(field["name"]) for field in fields_of(command, of_analysis)}
@@ -40,9 +36,5 @@ def rerun_steps(bench: Workbench, out: Path, folder: Path, model: str | None = N
     values |= {"timestamps": settings["timestamps"] and settings["timestamps"]["path"], "roi": roi_of(folder, record)}
     options = record.get("analysis", {}).get("options", {})
     values |= {"marker": options.get("marker_mm")}  # Only a run looks for it.
-    values |= {"out": out, "model": model or record["model"]["name"], "overwrite": True}
-    return [
-        ["run", *arguments_of(command, values), "--", input_of(folder, record)],
-        partial(analyse_again, folder, options),
-        partial(refresh_overviews, [folder]),
-    ]
+    values |= {"out": out, "model": model or record["model"]["name"], "overwrite": True, "keep_analysis": True}
+    return ["run", *arguments_of(command, values), "--", input_of(folder, record)]

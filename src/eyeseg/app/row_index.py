@@ -1,13 +1,18 @@
 """Finds one frame's rows in a table of eyes without reading the others."""
 
 import csv
+import re
 from array import array
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from eyeseg.storage.eyes_table import FRAME, SOURCE
+from eyeseg.analysis.rows import ADVICE
+from eyeseg.errors import InputError
+from eyeseg.storage.eyes_table import SOURCE
+
+START = re.compile(rb'((?:"[^"]*")+|[^,]*),[^,]*,')  # a row's source and frame. To parse the rest takes far longer.
 
 Row = dict[str, str]
 
@@ -29,15 +34,20 @@ class RowIndex:
         self.first_places: dict[str, int] = {}  # of each file, by its name
         self._offsets, self._first_rows = array("q"), array("q")
         with path.open("rb") as file:
-            self._header, source, frame, count = next(rows := _rows(file)), None, None, 0
-            offset = file.tell()
-            for row in rows:
-                if row[SOURCE] != source:
-                    self.first_places[Path(row[SOURCE]).name] = len(self._offsets)
-                if (row[SOURCE], row[FRAME]) != (source, frame):
+            self._header, count = next(_rows(file)), 0
+            offset, start, source = file.tell(), None, None
+            for line in file:
+                while b'"' in line and line.count(b'"') % 2 and (more := file.readline()):  # a name with a line break
+                    line += more
+                if not start or not line.startswith(start):
+                    if not (match := START.match(line)):
+                        raise InputError(path, f"has a row that is cut off or edited. {ADVICE}")
+                    if match[1] != source:
+                        self.first_places[Path(next(csv.reader([line.decode()]))[SOURCE]).name] = len(self._offsets)
+                    start, source = match[0], match[1]
                     self._offsets.append(offset)
                     self._first_rows.append(count)
-                source, frame, offset, count = row[SOURCE], row[FRAME], file.tell(), count + 1
+                offset, count = offset + len(line), count + 1
         self._first_rows.append(count)
 
     def __len__(self) -> int:

@@ -26,6 +26,7 @@ DEMO_CLIP = Path(__file__).parent.parent / "demo" / "blink.mp4"
 @click.option("--torsion", is_flag=True, help="Also measure the iris's turn about the line of sight.")
 @options.analysis
 @click.option("--overwrite", is_flag=True, help="Replace results from another input, model or settings.")
+@click.option("--keep-analysis", is_flag=True, help="Results that are replaced pass on their events, scale and such.")
 @click.option("--workers", type=options.COUNT, help="Processes, for inputs and their chunks. By default as suits.")
 @click.option("--scheduler", metavar="ADDRESS", help="Measure on this Dask cluster.")
 @options.networks

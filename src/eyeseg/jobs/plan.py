@@ -37,6 +37,7 @@ class Settings:
     timestamps: Path | None = None
     kinds: tuple[str, ...] = ()  # of pictures to write: masks, overlay
     overwrite: bool = False
+    keep_analysis: bool = False  # whether earlier results pass on their `Options`
     analysis: dict[str, Any] = field(default_factory=dict)  # the fields of `Options` that the user gave
     brief: bool = False
     channel: Channel = None

@@ -87,7 +87,7 @@ def _measure(
     }
     # What `eyeseg analyse` has set for the same results stays.
     earlier = folder.earlier.get("analysis") if folder.holds(record) and not settings.overwrite else None
-    options = Options(**earlier["options"] if earlier else settings.analysis)
+    options = Options(**earlier["options"]) if earlier else _asked_options(folder.earlier, settings)
     (staging / SAMPLES).write_text(json.dumps(joined.samples), encoding="utf-8")
     analysis, files = write_results(staging / "measured.csv", record | outcome, options, staging, folder.path)
     files |= joined.files | {SAMPLES: staging / SAMPLES}
@@ -104,8 +104,14 @@ def _is_done(folder: OutputFolder, record: Record, settings: Settings) -> bool:
 
 
 def is_analysed_as_asked(record: Record, settings: Settings) -> bool:
-    asked, used = Options(**settings.analysis), Options(**record["analysis"]["options"])
-    return json.dumps(asked) == json.dumps(used._replace(events=[]) if used.light_events else used)
+    asked, used = _asked_options(record, settings), Options(**record["analysis"]["options"])
+    asked, used = (options._replace(events=[]) if options.light_events else options for options in (asked, used))
+    return json.dumps(asked) == json.dumps(used)
+
+
+def _asked_options(earlier: Record, settings: Settings) -> Options:
+    kept = earlier.get("analysis", {}).get("options", {}) if settings.keep_analysis else {}
+    return Options(**kept | settings.analysis)
 
 
 def _record(source: Input, timing: Timing, settings: Settings, earlier: Record) -> Record:

@@ -43,9 +43,7 @@ def read_record(folder: Path) -> Record:
         return {}
     try:
         record = json.loads(path.read_bytes())
-        ours = "eyeseg_version" in record and all(
-            Path(file).parts[0] in OUTPUTS and ".." not in Path(file).parts for file in record["files"]
-        )
+        ours = "eyeseg_version" in record and all(map(_is_output, record["files"]))
         newer = record["format_version"] > FORMAT_VERSION
         ours = ours and record.keys() >= {"input", "model", "settings", "finished"}
     except (ValueError, LookupError, TypeError):
@@ -55,6 +53,17 @@ def read_record(folder: Path) -> Record:
     if not ours:
         raise InputError(path, "is damaged, or eyeseg did not write it. Move its folder away, or use another -o")
     return dict(record)
+
+
+def _is_output(name: str) -> bool:
+    return name in OUTPUT_FILES or ((parts := Path(name).parts)[0] in OUTPUTS and ".." not in parts)
+
+
+def has_results(folder: Path) -> bool:
+    """Whether it holds a finished run, even one that is due to be replaced."""
+    with suppress(InputError, OSError):
+        return bool(read_record(folder).get("finished"))
+    return False
 
 
 def _settle(folder: Path) -> None:

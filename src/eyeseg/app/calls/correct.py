@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eyeseg.app.rerun import rerun_steps
+from eyeseg.app.rerun import rerun_command
 from eyeseg.app.workbench import Workbench
 from eyeseg.report.corrections import described, where
 from eyeseg.storage.edits import Edit, write_edits
@@ -22,5 +22,5 @@ def save_edits(bench: Workbench, run: str, edits: list[Edit], replacing: str) ->
 
 def measure_again(bench: Workbench, study: str, run: str) -> int:
     opened = bench.run(run)
-    steps = rerun_steps(bench, bench.study(study), opened.folder)
-    return bench.begin(f"Measuring {opened.folder.name} again", [opened.wait_for_edits, *steps])
+    command = rerun_command(bench, bench.study(study), opened.folder)
+    return bench.begin(f"Measuring {opened.folder.name} again", [opened.wait_for_edits, command])

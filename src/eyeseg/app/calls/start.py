@@ -14,7 +14,7 @@ from eyeseg.errors import UsageError
 from eyeseg.jobs.overview import entries_of
 from eyeseg.report.index import verdict_of
 from eyeseg.sources.numbering import in_order
-from eyeseg.storage.run_folder import RECORD
+from eyeseg.storage.run_folder import RECORD, has_results
 from eyeseg.storage.study import read_study, study_of
 
 MAX_LISTED = 2000
@@ -39,14 +39,16 @@ def open_results(bench: Workbench, path: str) -> dict[str, str]:
 def study_list(bench: Workbench, study: str) -> dict[str, Any]:
     out = bench.study(study)
     entries = entries_of(out, read_study(out))
-    runs = {entry.name: bench.add_run(out / entry.name) for entry in entries if entry.name and entry.record}
+    # A run that was to be measured again keeps its earlier results if that is cancelled, or fails.
+    names = (entry.name for entry in entries if entry.name and (entry.record or has_results(out / entry.name)))
+    runs = {name: bench.add_run(out / name) for name in names}
     rows = sorted(map(verdict_of, entries), key=lambda row: -row.weight)
     if is_busy := any(task.is_busy for task in list(bench.tasks.values())):
         rows = [row._replace(verdict="measuring", reasons=[]) if row.verdict == "unfinished" else row for row in rows]
     return {
         "path": str(out),
         "html": rendered("study.html", rows=rows, runs=runs, study=study),
-        "runs": [{"key": runs[row.name], "name": row.name} for row in rows if row.name in runs],
+        "runs": [{"key": runs[name], "name": name} for name in dict.fromkeys(row.name for row in rows) if name in runs],
         "can_resume": not is_busy
         and any(row.verdict == "unfinished" for row in rows)
         and (out / LAST_COMMAND).exists(),

@@ -9,7 +9,7 @@ from typing import Any
 from eyeseg.analysis.run import finished_record
 from eyeseg.api import draw, segment
 from eyeseg.app.forms import arguments_of
-from eyeseg.app.rerun import input_of, rerun_steps, roi_of
+from eyeseg.app.rerun import input_of, rerun_command, roi_of
 from eyeseg.app.shown import shown_image
 from eyeseg.app.teaching import Round, Shape
 from eyeseg.app.workbench import Workbench
@@ -88,5 +88,5 @@ def use_model(bench: Workbench, study: str, runs: list[str]) -> int:
     if not runs:
         raise UsageError("Choose the runs to measure again.")
     out, model = bench.study(study), str(_round(bench, study).model)
-    steps = [step for run in runs for step in rerun_steps(bench, out, bench.folder(run), model)]
+    steps = [rerun_command(bench, out, bench.folder(run), model) for run in runs]
     return bench.begin("Measuring again with the taught model", steps)
