@@ -1,6 +1,6 @@
 """Finds the eyes of a frame: the locator proposes, and the segmenter confirms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from eyeseg.core.geometry import OrientedBox
 from eyeseg.core.image import Pixels
@@ -10,7 +10,7 @@ from eyeseg.detection.proposals import LEVELS_PX, MIN_LOGIT, Proposal, propose
 from eyeseg.detection.scoring import Group, likely_groups
 from eyeseg.errors import FrameError
 from eyeseg.models.loading import Model
-from eyeseg.segmentation.segmenter import HOPELESS_LOGIT, predict_upright
+from eyeseg.segmentation.segmenter import HOPELESS_LOGIT, PatchPrediction, predict_upright
 
 Roi = tuple[int, int, int, int]
 
@@ -21,17 +21,23 @@ MIN_EYE_PX = 5
 MAX_EYES = 1000
 CLOSE_UP_SHARE = 0.22  # an eye's width, of the frame's long side
 FILLING_SHARE = 0.6  # such an eye leaves no room for another
-USUAL_LEVEL_PX = 320
+CLOSE_UP_LEVEL_PX, USUAL_LEVEL_PX, FINEST_LEVEL_PX = 144, 320, LEVELS_PX[-1]
 ROOMY_PX = 9  # eyes narrower than this in a level suggest still smaller ones, as in a group photo
 
 
-def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool = True) -> list[Detection]:
-    """The eyes from left to right. Unless `thorough`, eyes under about 2% of the frame's long side are not sought."""
+def search(
+    image: Pixels,
+    model: Model,
+    roi: Roi | None = None,
+    finest_px: int = FINEST_LEVEL_PX,
+    followed: Sequence[PatchPrediction] = (),
+) -> list[Detection]:
+    """The eyes from left to right, in the levels up to `finest_px`. The segmenter has already seen those `followed`."""
     x, y, width, height = roi or (0, 0, image.shape[1], image.shape[0])
     width, height = min(width, image.shape[1] - x), min(height, image.shape[0] - y)
     long_side = max(width, height)
     groups = likely_groups(
-        candidates(image, model, (x, y, width, height), thorough), long_side, model.calibration["detection"]
+        candidates(image, model, (x, y, width, height), finest_px, followed), long_side, model.calibration["detection"]
     )
     if roi and not groups:  # the user says that an eye is here
         box = OrientedBox(x + (width - 1) / 2, y + (height - 1) / 2, 0.8 * long_side)
@@ -45,7 +51,9 @@ def search(image: Pixels, model: Model, roi: Roi | None = None, thorough: bool =
     return sorted(numbered, key=lambda detection: detection.box.x)
 
 
-def candidates(image: Pixels, model: Model, roi: Roi, thorough: bool = True) -> list[Detection]:
+def candidates(
+    image: Pixels, model: Model, roi: Roi, finest_px: int = FINEST_LEVEL_PX, followed: Sequence[PatchPrediction] = ()
+) -> list[Detection]:
     """What both networks take for an eye, in a part of the frame that lies wholly inside it."""
     x, y, width, height = roi
     window, long_side = image[y : y + height, x : x + width], max(width, height)
@@ -60,22 +68,28 @@ def candidates(image: Pixels, model: Model, roi: Roi, thorough: bool = True) -> 
             if proposal.logit < 0 or (is_coarsest and proposal.box.width * level_px < ROOMY_PX * long_side):
                 faint.append(proposal)
             else:
-                found = _consider(found, proposal, image, model)
+                found = _consider(found, proposal, image, model, followed)
         share = min((detection.box.width / long_side for detection in found if detection.score > SURE_SCORE), default=0)
-        if share > FILLING_SHARE or (share > CLOSE_UP_SHARE and not is_coarsest):
+        if level_px >= finest_px or share > FILLING_SHARE or (share > CLOSE_UP_SHARE and not is_coarsest):
             break
-        if level_px >= USUAL_LEVEL_PX and (not thorough or share * level_px > ROOMY_PX):
+        if level_px >= USUAL_LEVEL_PX and (share * level_px > ROOMY_PX or _is_close_up(found, long_side, model)):
             break
         if share and not is_coarsest and _are_all(found, faint, (mark + complex(x, y) for mark in small_faces)):
             break
     for proposal in sorted(faint, key=lambda proposal: -proposal.logit):
         if not _is_beside(found, proposal):
-            found = _consider(found, proposal, image, model)
+            found = _consider(found, proposal, image, model, followed)
     for detection in pair_up(found)[1]:
         other = expected_partner(detection, MIN_LOGIT)
         if other and holds(roi, other.box):
-            found = _consider(found, other, image, model)
+            found = _consider(found, other, image, model, followed)
     return [detection for detection in found if holds(roi, detection.box)]
+
+
+def _is_close_up(found: list[Detection], long_side: int, model: Model) -> bool:
+    """Whether there are likely eyes, and all of them are large."""
+    groups = likely_groups(found, long_side, model.calibration["detection"])
+    return min((one.box.width for group in groups for one in group), default=0) > CLOSE_UP_SHARE * long_side
 
 
 def _are_all(found: list[Detection], faint: list[Proposal], small_faces: Iterable[complex]) -> bool:
@@ -106,14 +120,17 @@ def holds(roi: Roi | None, box: OrientedBox) -> bool:
     return not roi or (0 <= box.x - roi[0] < roi[2] and 0 <= box.y - roi[1] < roi[3])
 
 
-def _consider(found: list[Detection], proposal: Proposal, image: Pixels, model: Model) -> list[Detection]:
+def _consider(
+    found: list[Detection], proposal: Proposal, image: Pixels, model: Model, followed: Sequence[PatchPrediction] = ()
+) -> list[Detection]:
     """The detections, with this proposal if it is confirmed and no better one has its place."""
     for index, detection in enumerate(found):
         if detection.box.is_like(proposal.box):  # the same eye at a finer level, which sees less of its face
             wiser = max(detection.proposal, proposal, key=lambda one: one.in_face)
             merged = wiser._replace(logit=max(proposal.logit, detection.proposal.logit))
             return [*found[:index], Detection(merged, detection.prediction), *found[index + 1 :]]
-    new = Detection(proposal, predict_upright(image, proposal.box, model.segmenter))
+    known = next((prediction for prediction in followed if prediction.eye_box.is_like(proposal.box)), None)
+    new = Detection(proposal, known or predict_upright(image, proposal.box, model.segmenter))
     if new.score < 0 or new.prediction.objectness < HOPELESS_LOGIT or new.box.width < MIN_EYE_PX:
         return found
     apart = [detection.box.distance(new.box) >= SAME_EYE for detection in found]

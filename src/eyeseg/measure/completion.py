@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from eyeseg.core.image import Pixels, to_grey
+from eyeseg.core.image import Pixels
 from eyeseg.core.jit import compiled, inner
 from eyeseg.measure.components import Components
 from eyeseg.measure.confidence import sigmoid
 from eyeseg.measure.contour import lookup
-from eyeseg.measure.edge_refinement import OUTLIER, RAYS, edge_points, median
+from eyeseg.measure.edge_refinement import OUTLIER, RAYS, edge_crossings, median, smoothed_window
 from eyeseg.measure.ellipse_fit import (
     NO_ELLIPSE,
     SEEDS,
@@ -34,6 +34,7 @@ MIN_ARC, AMPLE_ARC = 0.3, 0.6
 MIN_ARC_KEPT = 0.6  # of that of a likely pupil. With any less, the shape does not fit this frame.
 LIKELY_PROBABILITY = 0.5
 MAX_FLATTENING = 0.3  # which takes a quarter off a circle's height
+REACH = 1.8  # in radii around a start, which leaves room for the rays to start again from another centre
 MIN_CONTRAST = 12  # grey levels
 # The probability that such a pupil is right: a logistic fit to its arc, on rendered recordings.
 EVEN_ARC, ARC_SLOPE, MAX_PROBABILITY = 0.18, 7.5, 0.97
@@ -44,20 +45,18 @@ def completed(
 ) -> Pupil | None:
     """`own` is what this frame alone gave, and `known` the last likely pupil. None if the pixels do not bear it out."""
     best, best_points = NO_ELLIPSE, np.empty(0, np.complex128)
-    for start in _starts(own, known, components):
-        for _ in range(2):  # the second time, the rays start from the pupil's true centre
-            points, contrast = edge_points(start, image, prediction.axes, components.eroded_opening)
-            start, points = _fit_shape(points, start)
-            if not start.major or contrast < MIN_CONTRAST:
-                break
-        else:
-            best, best_points = (start, points) if len(points) > len(best_points) else (best, best_points)
+    starts = _starts(own, known, components)
+    window = smoothed_window(starts, REACH, image, prediction.axes)
+    for start in starts:
+        found, points = _traced_shape(start, *window, components.eroded_opening)
+        if len(points) > len(best_points):
+            best, best_points = found, points
         if len(best_points) >= AMPLE_ARC * len(RAYS):
             break
     arc = len(best_points) / len(RAYS)
     if arc < MIN_ARC or (own and own.probability >= LIKELY_PROBABILITY and arc < MIN_ARC_KEPT * own.edge_arc):
         return None
-    fit = _with_cover(best, best_points, to_grey(prediction.patch), components.label_map)
+    fit = _with_cover(best, best_points, prediction.grey, components.label_map)
     return Pupil(fit, min(sigmoid(ARC_SLOPE * (arc - EVEN_ARC)), MAX_PROBABILITY), True, arc)
 
 
@@ -81,6 +80,21 @@ def _starts(own: Pupil | None, known: JitEllipse, components: Components) -> lis
 
 
 @compiled
+def _traced_shape(
+    start: JitEllipse, grey: np.ndarray, origin: complex, step: complex, eroded_opening: np.ndarray
+) -> tuple[JitEllipse, np.ndarray]:
+    """The ellipse of this shape on the edge near it, and its points there. There are none if no such edge shows."""
+    for _ in range(2):  # the second time, the rays start from the pupil's true centre
+        points, rise, _usual = edge_crossings(start, grey, origin, step, eroded_opening)
+        if abs(rise) < MIN_CONTRAST:
+            return NO_ELLIPSE, points[:0]
+        start, points = _fit_shape(points, start)
+        if not start.major:
+            break
+    return start, points
+
+
+@inner
 def _fit_shape(points: np.ndarray, start: JitEllipse) -> tuple[JitEllipse, np.ndarray]:
     """The ellipse of this shape on which most of the points lie, and those points. The others are a lid's edge."""
     units = np.empty_like(points)  # where the start is the unit circle
@@ -109,18 +123,24 @@ def _fit_circle(points: np.ndarray, centre: complex, radius: float, tolerance: f
     weights, total, mean, mean_square = np.empty(len(points)), 1e-9, 0j, 0.0
     for index in range(len(points)):
         point = complex(points[index])
-        weights[index] = weight = 1 / (1 + ((abs(point - centre) / radius - 1) / tolerance) ** 4)
-        total, mean, mean_square = total + weight, mean + weight * point, mean_square + weight * abs(point) ** 2
+        weights[index] = weight = 1 / (1 + ((math.sqrt(_square(point - centre)) / radius - 1) / tolerance) ** 4)
+        total, mean, mean_square = total + weight, mean + weight * point, mean_square + weight * _square(point)
     mean, mean_square = mean * (1 / total), mean_square / total
     xx, xy, yy, pull = 0.0, 0.0, 0.0, 0j
     for index in range(len(points)):
         offset, weight = complex(points[index]) - mean, float(weights[index])
         xx, xy, yy = xx + weight * offset.real**2, xy + weight * offset.real * offset.imag, yy + weight * offset.imag**2
-        pull += weight * offset * (abs(complex(points[index])) ** 2 - mean_square) / 2
+        pull += weight * offset * (_square(complex(points[index])) - mean_square) / 2
     if xx * yy - xy * xy < 1e-6:
         return centre, 9.0
     centre = complex(yy * pull.real - xy * pull.imag, xx * pull.imag - xy * pull.real) * (1 / (xx * yy - xy * xy))
     return centre, math.sqrt((xx + yy) / total + abs(mean - centre) ** 2)
+
+
+@inner
+def _square(point: complex) -> float:
+    """Of its length. `abs` guards against overflow, which takes several times as long."""
+    return point.real * point.real + point.imag * point.imag
 
 
 @compiled

@@ -29,6 +29,7 @@ class Components(NamedTuple):
     opening: Component
     iris: Component
     pupil: Component
+    opening_area: float  # within its outline
     opening_iou: float  # the IoU that the network's own probabilities lead one to expect
     iris_iou: float
     pupil_iou: float
@@ -56,7 +57,9 @@ def nested_components(logits: np.ndarray, origin: complex, step: complex, height
     opening_iou = _expected_iou(logits[0], whole, 4) if opening.area else 0.0
     iris_iou = _expected_iou(logits[1], opening.bounds, 4) if iris.area else 0.0
     pupil_iou = _expected_iou(logits[2], iris.bounds, 1) if pupil.area else 0.0
-    return Components(label_map, eroded_opening, lids, opening, iris, pupil, opening_iou, iris_iou, pupil_iou)
+    return Components(
+        label_map, eroded_opening, lids, opening, iris, pupil, _area(opening.outline), opening_iou, iris_iou, pupil_iou
+    )
 
 
 @inner
@@ -103,6 +106,15 @@ def _mark_eroded(eroded_opening: np.ndarray, opening: Contour) -> None:
         pixel = int(opening.inside[index])
         beside = width if abs(opening.outside[index] - pixel) == 1 else 1
         flat[pixel - beside] = flat[pixel] = flat[pixel + beside] = 0
+
+
+@inner
+def _area(outline: np.ndarray) -> float:
+    """By the shoelace formula."""
+    doubled = 0.0
+    for index in range(len(outline)):
+        doubled += (complex(outline[index - 1]).conjugate() * complex(outline[index])).imag
+    return abs(doubled) / 2
 
 
 @inner

@@ -28,6 +28,7 @@ RAYS = np.exp(2j * np.pi * np.arange(48) / 48)
 SAMPLES, FIRST_RADIUS, SPACING = 27, 0.55, 0.9 / 26
 BETWEEN = FIRST_RADIUS + SPACING * (np.arange(SAMPLES - 1) + 0.5)
 NEARNESS = 1 - 3 * (BETWEEN - 1) ** 2  # of two edges that are equally strong, the one nearer the network's wins
+REACH = 1.55  # of the window in which they are taken
 
 # Tuned on renders.
 MIN_MINOR_PX = 5  # in a smaller pupil the blur of one side reaches the other
@@ -55,26 +56,22 @@ def trace_edge(
 ) -> PupilEdge:
     """The ellipses and planes are those of a patch, whose pixel z lies at origin + step × z in the image."""
     sizeable = pupil.minor * abs(axes[1]) >= MIN_MINOR_PX
-    return _traced(pupil, *_window(pupil, image, axes), label_map, eroded_opening, sizeable)
+    return _traced(pupil, *smoothed_window([pupil], REACH, image, axes), label_map, eroded_opening, sizeable)
 
 
-def edge_points(
-    pupil: JitEllipse, image: Pixels, axes: tuple[complex, complex], eroded_opening: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Only the points of the edge near this ellipse, and the step in grey levels there."""
-    points, rise, _ = _crossings_compiled(pupil, *_window(pupil, image, axes), eroded_opening)
-    return points, abs(rise)
-
-
-def _window(pupil: JitEllipse, image: Pixels, axes: tuple[complex, complex]) -> tuple[np.ndarray, complex, complex]:
-    """The smoothed grey levels around the pupil, and the patch's axes in them."""
-    origin, step = axes
-    scale = abs(step)
-    centre, radius = origin + step * pupil.centre, scale * pupil.major / 2
-    reach = int(1.55 * radius) + 3
-    left = min(max(int(centre.real) - reach, 0), image.shape[1] - 1)
-    top = min(max(int(centre.imag) - reach, 0), image.shape[0] - 1)
-    grey = to_grey(image[top : top + 2 * reach + 2, left : left + 2 * reach + 2])
+def smoothed_window(
+    pupils: list[JitEllipse], reach: float, image: Pixels, axes: tuple[complex, complex]
+) -> tuple[np.ndarray, complex, complex]:
+    """The grey levels within so many radii of these pupils, smoothed to suit the first, and the patch's axes there."""
+    (origin, step), pupil = axes, pupils[0]
+    scale, left, top, right, bottom = abs(step), image.shape[1] - 1, image.shape[0] - 1, 1, 1
+    for one in pupils:
+        centre, margin = origin + step * one.centre, int(reach * scale * one.major / 2) + 3
+        x, y = int(centre.real), int(centre.imag)
+        left, top = min(left, x - margin), min(top, y - margin)
+        right, bottom = max(right, x + margin + 2), max(bottom, y + margin + 2)
+    left, top, radius = max(left, 0), max(top, 0), scale * pupil.major / 2
+    grey = to_grey(image[top:bottom, left:right])
     shrink = 1
     while radius > MAX_RADIUS_PX * shrink and min(grey.shape) > 1:
         grey, shrink = halved(grey), 2 * shrink
@@ -95,7 +92,7 @@ def _traced(
     eroded_opening: np.ndarray,
     sizeable: bool,
 ) -> PupilEdge:
-    points, rise, usual = _crossings(pupil, grey, origin, step, eroded_opening)
+    points, rise, usual = edge_crossings(pupil, grey, origin, step, eroded_opening)
     ellipse, arc, scatter = NO_ELLIPSE, 0.0, MAX_SCATTER
     if sizeable and rise:
         arc = len(points) / len(RAYS)
@@ -112,7 +109,7 @@ def _traced(
 
 
 @inner
-def _crossings(
+def edge_crossings(
     pupil: JitEllipse, grey: np.ndarray, origin: complex, step: complex, eroded_opening: np.ndarray
 ) -> tuple[np.ndarray, float, float]:
     """The edge's points, the median rise in grey across it, and the usual slope there."""
@@ -123,13 +120,6 @@ def _crossings(
     rise = median(rises)
     points, usual = _edge_points(pupil.centre, radius_vectors, levels, 1.0 if rise > 0 else -1.0, eroded_opening)
     return points, rise, usual
-
-
-@compiled
-def _crossings_compiled(
-    pupil: JitEllipse, grey: np.ndarray, origin: complex, step: complex, eroded_opening: np.ndarray
-) -> tuple[np.ndarray, float, float]:
-    return _crossings(pupil, grey, origin, step, eroded_opening)
 
 
 @inner
@@ -147,8 +137,8 @@ def _rays(
                 reach = FIRST_RADIUS + SPACING * sample
                 x = min(max(centre.real + reach * along.real, 0.0), last_x)
                 y = min(max(centre.imag + reach * along.imag, 0.0), last_y)
-                left, top = int(x), int(y)
-                right, bottom = min(left + 1, last_x), min(top + 1, last_y)
+                left, top = max(int(x), 0), max(int(y), 0)  # so that Numba needs no test for a negative index
+                right, bottom = left + (left < last_x), top + (top < last_y)
                 above = float(grey[top, left]) * (left + 1 - x) + float(grey[top, right]) * (x - left)
                 below = float(grey[bottom, left]) * (left + 1 - x) + float(grey[bottom, right]) * (x - left)
                 levels[count, sample] = above + (below - above) * (y - top)

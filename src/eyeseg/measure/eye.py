@@ -4,8 +4,6 @@ import cmath
 import math
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from eyeseg.core.geometry import OrientedBox
 from eyeseg.core.image import Pixels
 from eyeseg.core.regions import Regions
@@ -126,15 +124,8 @@ def measure_eye(
         gaze=None if gaze is None else (gaze.real, gaze.imag),
         glint=None if glint is None else (glint.real, glint.imag),
         angle_deg=math.degrees(cmath.phase(axis.half)) if has_corners else None,
-        area_px2=_area(components.opening.outline) * scale**2 if has_corners and seen.aperture_px >= 0 else None,
+        area_px2=components.opening_area * scale**2 if has_corners and seen.aperture_px >= 0 else None,
     )
-
-
-def _area(outline: np.ndarray) -> float:
-    """By the shoelace formula."""
-    if not len(outline):
-        return 0.0
-    return float(abs((np.vdot(outline[:-1], outline[1:]) + outline[-1].conjugate() * outline[0]).imag)) / 2
 
 
 def _scaled(length: float, scale: float) -> float | None:

@@ -20,7 +20,7 @@ MIN_RATIO, SATURATED = 1.6, 250  # of a pale iris's ridges, none is so many time
 def find_glint(prediction: PatchPrediction, components: Components, centre: complex, image: Pixels) -> complex | None:
     """In the frame's pixels: the centroid of the spot on the iris that stands out most. `centre` is the pupil's."""
     spot = _brightest_spot(
-        to_grey(prediction.patch), components.label_map, components.eroded_opening, components.iris.bounds, centre
+        prediction.grey, components.label_map, components.eroded_opening, components.iris.bounds, centre
     )
     if not spot:
         return None

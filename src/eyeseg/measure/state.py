@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyeseg.core.image import to_grey
 from eyeseg.core.jit import compiled
 from eyeseg.core.result import PupilGap, State
 from eyeseg.measure.components import Components
@@ -59,7 +58,7 @@ def judge_eyeball(
         return Eyeball("partial", iris, pupil_gap="lid")
     if centre_label == OUT_OF_FRAME or (pupil and pupil.visible < MIN_PUPIL_VISIBLE):
         return Eyeball("open", iris, pupil_gap="out_of_frame")
-    grey = to_grey(prediction.patch)
+    grey = prediction.grey
     glare = (pupil and _is_white(pupil.ellipse, 1.0, grey)) or (iris and _is_white(iris.ellipse, 0.4, grey))
     return Eyeball("open", iris, pupil_gap="glare" if glare else "low_contrast")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eyeseg.core.filters import means_and_spreads
 from eyeseg.core.geometry import PATCH_HEIGHT, PATCH_WIDTH, OrientedBox, cut_patch, patch_to_frame
-from eyeseg.core.image import Pixels
+from eyeseg.core.image import Pixels, to_grey
 from eyeseg.models.baseline import BaselineSegmenter
 from eyeseg.models.loading import Network
 
@@ -23,6 +23,7 @@ class PatchPrediction(NamedTuple):
     box: OrientedBox  # where the patch was cut
     axes: tuple[complex, complex]  # the box's `patch_axes`
     patch: np.ndarray  # grey or RGB, as the frame is
+    grey: np.ndarray  # the same patch in grey
     is_grey: bool
     logits: np.ndarray  # opening, iris and, unless the model lacks that class, pupil
     objectness: float  # the logit that the patch shows an eye
@@ -94,4 +95,6 @@ def _prediction(
     turn = abs(math.remainder(eye.roll - box.roll, math.pi))
     alignment_error = max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
     is_grey = patch.ndim == 2 or float(max(means.flat) - min(means.flat)) < MAX_TINT
-    return PatchPrediction(box, box.patch_axes, patch, is_grey, logits, objectness, eye, alignment_error, *summary[6:])
+    return PatchPrediction(
+        box, box.patch_axes, patch, to_grey(patch), is_grey, logits, objectness, eye, alignment_error, *summary[6:]
+    )

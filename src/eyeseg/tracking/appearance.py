@@ -12,6 +12,7 @@ from eyeseg.core.filters import best_correlation, blurred, gaussian_kernel
 from eyeseg.core.geometry import OrientedBox, resample, window_to_frame
 from eyeseg.core.image import Pixels, colourless, to_grey
 from eyeseg.core.resampling import pyramid_down
+from eyeseg.measure.eye import Axis
 from eyeseg.tracking.estimates import RunningMean
 
 SIDE_PX, SPAN = 48, 3.0  # of the thumbnail; the span is in eye widths, and takes in the brow and the side of the nose
@@ -36,10 +37,10 @@ class Appearance:
     age: int = 0
     in_doubt: bool = False  # since a gap or a possible cut
 
-    def keep(self, image: Pixels, box: OrientedBox) -> None:
+    def keep(self, image: Pixels, axis: Axis) -> None:
         """For each frame in which the eye is open, and known to be the same person's."""
         if self.age % KEEP_EVERY == 0:
-            thumbnail = _thumbnail(image, box)
+            thumbnail = _thumbnail(image, box := axis.box)
             texture = _texture(thumbnail)
             if self.texture is not None:
                 self.usual.add(_correlation(self.texture, texture))

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eyeseg.core.image import to_grey
 from eyeseg.core.resampling import pyramid_down
 from eyeseg.measure.eye import Axis, Observation
 from eyeseg.measure.skin import MIN_PLACES, align_skin, skin_template
@@ -100,7 +99,7 @@ class Corners:
     def follow(self, seen: Observation, wide_open: bool, close_up: bool) -> Axis:
         """The corners in this frame. They are learned only from frames in which the lids are as open as usual."""
         origin, step = seen.prediction.axes
-        grey, to_pixels = pyramid_down(to_grey(seen.prediction.patch)), Axis(origin, 2 * step).inverse
+        grey, to_pixels = pyramid_down(seen.prediction.grey), Axis(origin, 2 * step).inverse
         before, half = self.axis, self.axis.half
         calmer = int(self.ends[1].unrest < self.ends[0].unrest)
         shifts = [corner.align(grey, to_pixels, half, seen.axis.at(corner.end)) for corner in self.ends]

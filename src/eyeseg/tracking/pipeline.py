@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eyeseg.core.image import Pixels, mean_grey
 from eyeseg.core.result import Eye, Result, Side
 from eyeseg.detection.detection import Detection
-from eyeseg.detection.search import CLOSE_UP_SHARE, search
+from eyeseg.detection.search import CLOSE_UP_LEVEL_PX, CLOSE_UP_SHARE, FINEST_LEVEL_PX, USUAL_LEVEL_PX, search
 from eyeseg.errors import FrameError
 from eyeseg.measure.eye import Axis, Observation, measure_eye
 from eyeseg.measure.marker import marker_side_px
@@ -26,7 +26,7 @@ from eyeseg.tracking.torsion import with_torsion
 from eyeseg.tracking.tracker import MEMORY_S, Track, Tracker
 
 SEARCH_EVERY = 30  # frames, or MEMORY_S in a slow recording
-SMALL_EYE_SHARE = 0.025  # of the frame's long side. Only a thorough search finds a narrower eye again.
+SMALL_EYE_SHARE = 0.025  # of the frame's long side. Only the finest levels show a narrower eye again.
 MIN_CONFIDENCE = 0.02  # under this, the outline of an open eye is noise
 
 
@@ -89,10 +89,8 @@ class Pipeline:
         tracker, long_side = self.tracker, max(image.shape[:2])
         if followed and not search_is_due and not tracker.misses_an_eye(followed):
             return followed
-        narrowest = min((track.box.width for track in tracker.tracks.values()), default=long_side)
-        is_close_up = followed and narrowest >= CLOSE_UP_SHARE * long_side  # so there are no tiny eyes to look for
-        thorough = (search_is_due and not is_close_up) or narrowest < SMALL_EYE_SHARE * long_side
-        found = search(image, self.model, self.hints.roi, thorough)
+        finest_px = self._finest_level_px(long_side, search_is_due, bool(followed))
+        found = search(image, self.model, self.hints.roi, finest_px, list(followed.values()))
         if self._headset:  # an eye camera shows no face
             found = [Detection(detection.proposal, detection.prediction) for detection in found]
         around = [tracker.around(detection) for detection in found]
@@ -101,6 +99,13 @@ class Pipeline:
         followed = tracker.still_there(followed | dict(zip(lost, at_boxes, strict=True)))
         found = [detection for detection, number in zip(found, around, strict=True) if number is None]
         return tracker.adopt(found, followed, strictly=search_is_due)
+
+    def _finest_level_px(self, long_side: int, search_is_due: bool, in_view: bool) -> int:
+        """A search for missing eyes goes only as far as their size needs, and none seeks tiny eyes by a close-up."""
+        share = min((track.box.width / long_side for track in self.tracker.tracks.values()), default=SMALL_EYE_SHARE)
+        if share >= CLOSE_UP_SHARE and (in_view or not search_is_due):
+            return USUAL_LEVEL_PX if search_is_due else CLOSE_UP_LEVEL_PX
+        return FINEST_LEVEL_PX if search_is_due or share < SMALL_EYE_SHARE else USUAL_LEVEL_PX
 
     def _observe(self, number: int, prediction: PatchPrediction, image: Pixels) -> _Seen:
         track = self.tracker.tracks[number]
@@ -125,21 +130,20 @@ class Pipeline:
 
     def _is_stranger(self, eyes: dict[int, _Seen], image: Pixels) -> bool:
         looks = {number: self.tracker.tracks[number].model.appearance for number in eyes}
-        # A close-up shows little but the lids, so they must be as open as before.
-        boxes = {
-            number: one.observation.axis.box
-            for number, one in eyes.items()
-            if one.wide_open or (one.observation.ball.state == "open" and not one.close_up)
-        }
         if all(look.in_doubt for look in looks.values()):
-            asked = (looks[n].likeness(image, box, self.tracker.tracks[n].face is None) for n, box in boxes.items())
+            # A close-up shows little but the lids, so they must be as open as before.
+            asked = (
+                looks[number].likeness(image, one.observation.axis.box, self.tracker.tracks[number].face is None)
+                for number, one in eyes.items()
+                if one.wide_open or (one.observation.ball.state == "open" and not one.close_up)
+            )
             verdicts = [verdict for verdict in asked if verdict is not None]
             if not verdicts or sum(verdicts) < 0:
                 return bool(verdicts)
         for number, look in looks.items():
             look.in_doubt = False
             if eyes[number].wide_open:
-                look.keep(image, boxes[number])
+                look.keep(image, eyes[number].observation.axis)
         return False
 
     def _measure(self, number: int, seen: _Seen, image: Pixels) -> Eye | None:
