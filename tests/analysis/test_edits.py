@@ -190,3 +190,15 @@ def test_edits_replace_only_the_revision_that_their_maker_saw(run):
     (run.folder / "edits.json").write_text("{")
     assert "edits.json: cannot be used" in eyeseg_command("analyse", run.folder).stderr
     assert read_record(run.folder) == run.record
+
+
+def test_no_result_depends_on_how_many_rows_are_read_at_a_time(tmp_path, monkeypatch):
+    def results(rows):
+        monkeypatch.setattr("eyeseg.storage.columns.CHUNK_ROWS", rows)
+        run = analysed(tmp_path / str(rows), face(aperture_px=dips(2, 7)))
+        run = edited(
+            run, edit("exclude", (20, 30), reason=""), edit("state", (40, 60), run.eyes.iloc[0], state="closed")
+        )
+        return run.record["analysis"], {path.name: path.read_bytes() for path in run.folder.glob("*.csv")}
+
+    assert results(7) == results(10**6)  # An odd number parts the eyes of some frames.

@@ -1,5 +1,6 @@
 """Parquet, COCO and MNE, in the readers that their users have."""
 
+import gzip
 import shutil
 
 import mne
@@ -47,6 +48,19 @@ def test_coco(runs, tmp_path, picture, stills):
         sum(one["category_id"] * coco.annToMask(one) for one in annotations), eyeseg.segment(image).mask
     )
     assert "--masks" in eyeseg_command("export", runs / "left", "--to", "coco", "-o", tmp_path).stderr
+
+
+@pytest.mark.parametrize("kind", ["parquet", "bids"])
+def test_an_export_that_is_written_in_parts_has_the_same_tables(runs, tmp_path, monkeypatch, kind):
+    def tables(out):
+        assert eyeseg_command("export", runs / "right", "--to", kind, "-o", out).exit_code == 0
+        whole = [pandas.read_parquet(path).to_csv() for path in sorted(out.glob("*.parquet"))]
+        return whole + [gzip.decompress(path.read_bytes()) for path in sorted(out.rglob("*.gz"))]
+
+    at_once = tables(tmp_path / "at once")
+    for module in ("parquet", "eyes", "bids"):
+        monkeypatch.setattr(f"eyeseg.exports.{module}.PART_ROWS", 7)
+    assert tables(tmp_path / "in parts") == at_once != []
 
 
 def test_blinks_become_annotations_that_mne_rejects_samples_by(runs):

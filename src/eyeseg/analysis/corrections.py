@@ -13,6 +13,7 @@ from eyeseg.analysis.corrected_row import CorrectedRow
 from eyeseg.analysis.options import Options
 from eyeseg.analysis.rows import measured_columns, measured_rows
 from eyeseg.analysis.series import Series
+from eyeseg.analysis.signals import lie_within
 from eyeseg.storage.columns import Columns, as_numbers
 from eyeseg.storage.edits import Edit, Edits, read_edits
 from eyeseg.storage.eyes_table import AT, FRAME, SOURCE, TRACK
@@ -77,12 +78,11 @@ class Corrections:
 
     def columns(self, measured: Path) -> Iterator[tuple[Columns, list[str]]]:
         """The same by column, with the kinds of each row's edits. Rows that no edit reaches are passed on unread."""
-        edits = [edit for edit, _ in self.matched if edit["kind"] != "scale"]
-        firsts, lasts = np.sort(np.reshape([edit.get("frames", (0, math.inf)) for edit in edits], (-1, 2)).T)
+        spans = np.array([edit.get("frames", (0, math.inf)) for edit, _ in self.matched if edit["kind"] != "scale"])
         start = 0
         for columns in measured_columns(measured):
             frames, kinds = as_numbers(columns[FRAME]), [""] * len(columns[FRAME])
-            for index in np.flatnonzero(firsts.searchsorted(frames, "right") > lasts.searchsorted(frames)).tolist():
+            for index in np.flatnonzero(lie_within(frames, spans)).tolist():
                 cells = [column[index] for column in columns]
                 row = self.corrected(cells, measured.parent, start + index)
                 kinds[index] = " ".join(row.kinds)

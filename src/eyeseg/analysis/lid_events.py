@@ -10,7 +10,7 @@ import numpy as np
 from eyeseg.analysis.blinks import Blink, is_among
 from eyeseg.analysis.lids import MAX_FLICKER_S, MIN_WINK_S
 from eyeseg.analysis.options import Options
-from eyeseg.analysis.signals import bridged, runs
+from eyeseg.analysis.signals import bridged, lie_within, runs
 from eyeseg.analysis.subjects import Subject, TrackedEye
 
 MIN_CLOSURE_S = 0.5  # Eyes that are shut for less time blink, as far as PERCLOS and long closures go.
@@ -121,9 +121,7 @@ def _is_overruled(event: LidEvent, eye: TrackedEye) -> bool:
 
 def _peak_during(events: Sequence[LidEvent | Blink], others: list[LidEvent]) -> np.ndarray:
     """For each event, whether one of the others spans its peak."""
-    onsets_s, offsets_s = np.sort([other.onset_s for other in others]), np.sort([other.offset_s for other in others])
-    peaks_s = [event.peak_s for event in events]
-    return onsets_s.searchsorted(peaks_s, "right") > offsets_s.searchsorted(peaks_s)
+    return lie_within([event.peak_s for event in events], [(other.onset_s, other.offset_s) for other in others])
 
 
 def _spans(event: LidEvent | Blink, time_s: float) -> bool:

@@ -1,7 +1,8 @@
 """Opens a finished run, of any format version."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ TYPES = {
     **dict.fromkeys(("frame", "track", "face", "trials", "sample", "beats"), "Int64"),
     **dict.fromkeys(("complete", "filled", "cut_off", "blink", "edited"), "bool"),
 }
+PART_ROWS = 65_536  # of a table that is read in parts, to save memory
 NEEDS = {
     **{"responses.csv": "--events", "trials.csv": "--events", "resampled.csv": "--resample"},
     **{"calibration.csv": "--targets", "faces.csv": "still pictures of faces"},
@@ -105,7 +107,7 @@ class Run:
 
     @cached_property
     def eyes(self) -> "pandas.DataFrame":
-        return self._table("eyes.csv").reindex(columns=COLUMNS)
+        return self._table("eyes.csv")
 
     @cached_property
     def eyes_corrected(self) -> "pandas.DataFrame":
@@ -160,19 +162,31 @@ class Run:
         return imported("mne", "mne").Annotations(blinks["onset_s"] - origin_s, blinks["duration_s"], "BAD_blink")
 
     def _table(self, name: str) -> "pandas.DataFrame":
-        if name not in self.record["files"]:
-            needs = NEEDS.get(name, "a recording with times")
-            raise InputError(self.folder, f"has no {name}, which needs {needs}. `eyeseg analyse` writes what it can")
-        pandas = imported("pandas", "tables")
-        columns = pandas.read_csv(self.folder / name, nrows=0).columns
-        types = {column: TYPES.get(column, float) for column in columns}
-        table = pandas.read_csv(self.folder / name, dtype=types, keep_default_na=False, na_values=[""])
-        if "label" in table:  # as the events have it, and not as it is kept from being a formula
-            table["label"] = table["label"].replace({as_text(label): label for label in self.events["label"]})
+        (table,) = table_parts(self, name)
         return table
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r}, {self.record['frames']} frames)"
+
+
+def table_parts(
+    run: Run, name: str, rows: int | None = None, columns: Sequence[str] | None = None
+) -> Iterator["pandas.DataFrame"]:
+    """So many rows at a time, or else all at once. Of the `columns` that are asked for, those it lacks are empty."""
+    if name not in run.record["files"]:
+        needs = NEEDS.get(name, "a recording with times")
+        raise InputError(run.folder, f"has no {name}, which needs {needs}. `eyeseg analyse` writes what it can")
+    pandas, columns = imported("pandas", "tables"), columns or (COLUMNS if name == "eyes.csv" else None)
+    stored = pandas.read_csv(run.folder / name, nrows=0).columns
+    types = {column: TYPES.get(column, float) for column in stored if not columns or column in columns}
+    reading = partial(
+        pandas.read_csv, run.folder / name, usecols=list(types), dtype=types, keep_default_na=False, na_values=[""]
+    )
+    with reading(chunksize=rows) if rows else nullcontext([reading()]) as parts:
+        for table in parts:
+            if "label" in table:  # as the events have it, and not as it is kept from being a formula
+                table["label"] = table["label"].replace({as_text(label): label for label in run.events["label"]})
+            yield table.reindex(columns=columns) if columns else table
 
 
 def read(folder: str | PathLike[str]) -> Run:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 MAX_SORTED = 1_000_000  # values that are copied at a time
 SD_PER_MAD = 1.4826
@@ -17,6 +18,12 @@ def covering(spans: np.ndarray, length: int) -> np.ndarray:
     """The mask that is True from each start up to its stop. The spans may overlap."""
     starts, stops = (np.bincount(ends, minlength=length + 1) for ends in spans.reshape(-1, 2).T)
     return np.cumsum(starts - stops)[:length] > 0
+
+
+def lie_within(times_s: ArrayLike, spans_s: ArrayLike) -> np.ndarray:
+    """For each time, whether it is in one of those pairs of a start and an end."""
+    starts_s, ends_s = np.sort(np.reshape(np.asarray(spans_s, float), (-1, 2)).T)
+    return np.asarray(starts_s.searchsorted(times_s, "right") > ends_s.searchsorted(times_s))
 
 
 def runs_holding(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:

@@ -1,23 +1,27 @@
 """BIDS 1.11 eye tracking: for each eye a physio table and its blinks, and the stimuli as events."""
 
+import gzip
 import json
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas
+import pyarrow
+from pyarrow import compute, csv
 
-from eyeseg.analysis.run import Run
+from eyeseg.analysis.run import PART_ROWS, Run
+from eyeseg.analysis.signals import lie_within
 from eyeseg.core.result import STATE_CODES
 from eyeseg.errors import EyesegWarning, InputError
 from eyeseg.exports.bids_layout import CHECKSUM_KEY, LID_EVENTS, SOURCE_KEY, Source, find_place, is_ours
 from eyeseg.exports.draft import checked_moves, draft_in, move
-from eyeseg.exports.eyes import SubjectEye, frame_times, subject_eyes
+from eyeseg.exports.eyes import SubjectEye, subject_eyes
 from eyeseg.exports.grid import Grid, regular_grid
 from eyeseg.exports.metadata import Metadata, default_origin_s, digest, folder_id, is_synced, recording_id, software
 
 BIDS_VERSION = "1.11.0"
-GZIP = {"method": "gzip", "mtime": 0}
+GZIP_LEVEL = 4
 ALONG, ACROSS = "The eye's turn along the line between its corners, in eye widths", "The same toward the lower lid"
 YAW, PITCH = "The optical axis, from the camera's toward the picture's right", "The same toward the picture's top"
 COORDINATES = "The eye's direction in the head, as the camera sees it. It is not calibrated to a screen or a scene."
@@ -26,10 +30,10 @@ FRAME_TIME = "The time of the frame that was measured"
 
 def write_bids(run: Run, metadata: Metadata, root: Path, overwrite: bool) -> list[Path]:
     """Adds to the data set at `root`. Returns the files written."""
-    eyes, time_s = list(subject_eyes(run, metadata)), frame_times(run)["time_s"].to_numpy()
+    eyes = list(subject_eyes(run, metadata))
     if not all(eye.side for eye in eyes):
         raise InputError(run.folder, "does not say which eye it shows, and BIDS must. Give --side")
-    grid, source = _grid(run, time_s), _source(run, time_s)
+    grid, source = _grid(run, eyes[0].time_s), _source(run, eyes[0].time_s)
     place = find_place(root, metadata, source, [str(eye.side) for eye in eyes], overwrite)
     origin_s = next(one for one in (metadata.origin_s, place.origin_s, source.Origin) if one is not None)
     about = {"TaskName": metadata.task, "SoftwareVersions": software(run)}
@@ -155,8 +159,7 @@ def _write_lid_events(stem: str, eye: SubjectEye, origin_s: float, about: dict) 
     events = eye.blinks.assign(kind=np.where(eye.blinks["complete"], "blink", "partial_blink"))
     if eye.lid_events is not None:
         others = eye.lid_events.query("kind != 'blink'")
-        for onset_s, offset_s in others[["onset_s", "offset_s"]].to_numpy():
-            events = events[~events["peak_s"].between(onset_s, offset_s)]
+        events = events[~lie_within(events["peak_s"], others[["onset_s", "offset_s"]])]
         events = pandas.concat([events, others]).sort_values("onset_s")
     if not len(events):
         return
@@ -189,8 +192,20 @@ def _write_events(stem: str, run: Run, origin_s: float, about: dict) -> None:
 
 
 def _write_tsv(stem: str, table: pandas.DataFrame) -> None:
-    options: dict = {"sep": "\t", "header": False, "index": False, "na_rep": "n/a", "lineterminator": "\n"}
-    table.to_csv(f"{stem}.tsv.gz", compression=GZIP, **options)  # type: ignore[call-overload]
+    """Through Arrow, which turns numbers into text several times as fast as pandas."""
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    with gzip.GzipFile(f"{stem}.tsv.gz", "wb", GZIP_LEVEL, mtime=0) as file:
+        for start in range(0, len(table), PART_ROWS):
+            part = pyarrow.Table.from_pandas(table[start : start + PART_ROWS], preserve_index=False)
+            csv.write_csv(pyarrow.table(list(map(_as_text, part.columns)), part.column_names), file, options)
+
+
+def _as_text(column: pyarrow.ChunkedArray) -> pyarrow.ChunkedArray:
+    text = column.cast(pyarrow.string())
+    if pyarrow.types.is_floating(column.type):  # A reader may take a column that starts with 0 to hold only integers.
+        is_whole = compute.utf8_is_digit(compute.utf8_ltrim(text, "-"))
+        text = compute.if_else(is_whole, compute.binary_join_element_wise(text, "0", "."), text)
+    return text.fill_null("n/a")
 
 
 def _write_json(stem: str, content: dict) -> None:

@@ -1,9 +1,11 @@
 """COCO: the stored masks, as a run-length annotation for each class of each eye."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 from pycocotools import mask as run_lengths
@@ -29,21 +31,28 @@ Rows = list[tuple[list[str], CorrectedRow]]  # of one frame, each as measured an
 def write_coco(run: Run, path: Path) -> None:
     if "masks" not in run.record["pictures"]:
         raise InputError(run.folder, "has no masks, which COCO needs. Run it again with --masks")
-    images: list[dict] = []
-    annotations: list[dict] = []
-    for rows, mask in _masked_frames(run):
-        about = {"file_name": Path(rows[0][0][SOURCE]).name, "frame": int(rows[0][0][FRAME])}
-        images.append({"id": len(images) + 1, **about, "height": len(mask), "width": mask.shape[1]})
-        for annotation in _annotations(rows, mask):
-            annotations.append({"id": len(annotations) + 1, "image_id": len(images), **annotation})
-    content = {
+    about = {
         "info": {"description": f"Model-labelled by {software(run)}"},
         "licenses": [],
         "categories": [{"id": value, "name": name, "supercategory": "eye"} for value, name in CLASSES.items()],
-        "images": images,
-        "annotations": annotations,
     }
-    path.write_text(json.dumps(content), encoding="utf-8")
+    count = 0
+    # Both lists go straight to the disk, as a long recording's would fill the memory.
+    with (
+        path.open("w", encoding="utf-8") as file,
+        TemporaryFile("w+", encoding="utf-8", dir=path.parent) as annotations,
+    ):
+        file.write(json.dumps(about).removesuffix("}") + ', "images": [')
+        for image, (rows, mask) in enumerate(_masked_frames(run), 1):
+            where = {"id": image, "file_name": Path(rows[0][0][SOURCE]).name, "frame": int(rows[0][0][FRAME])}
+            file.write(", " * (image > 1) + json.dumps(where | {"height": len(mask), "width": mask.shape[1]}))
+            for annotation in _annotations(rows, mask):
+                count += 1
+                annotations.write(", " * (count > 1) + json.dumps({"id": count, "image_id": image, **annotation}))
+        file.write('], "annotations": [')
+        annotations.seek(0)
+        shutil.copyfileobj(annotations, file)
+        file.write("]}")
 
 
 def is_ours(path: Path) -> bool:
@@ -70,18 +79,19 @@ def _masked_frames(run: Run) -> Iterator[tuple[Rows, np.ndarray]]:
 def _annotations(frame: Rows, mask: np.ndarray) -> Iterator[dict]:
     """Each pixel goes to the nearest eye, as it was measured."""
     eyes = [(row, corrected) for row, corrected in frame if row[TRACK] and row[STATE] != "hidden"]
-    rows, columns = mask.nonzero()
+    rows, columns = np.divmod(np.flatnonzero(mask > 0), mask.shape[1])  # many times as fast as mask.nonzero()
     owners, least = np.zeros(len(rows), int), np.full(len(rows), np.inf)
     for index, (row, _) in enumerate(eyes):
         distances = np.hypot(columns - float(row[AT["eye_x_px"]]), rows - float(row[AT["eye_y_px"]]))
         owners[distances < least], least = index, np.minimum(distances, least)
     for index, (_, corrected) in enumerate(eyes):
-        own, pixels, eye = np.zeros_like(mask), (rows[owners == index], columns[owners == index]), corrected.cells
+        own, eye = np.zeros_like(mask, order="F"), corrected.cells  # COCO's runs go down the columns.
+        pixels = rows[owners == index], columns[owners == index]
         own[pixels] = mask[pixels]
-        own = corrected_mask(own, corrected) if corrected.kinds else own
+        own = corrected_mask(np.ascontiguousarray(own), corrected) if corrected.kinds else own
         for value in CLASSES:
             if area := np.count_nonzero(region := own == value):
-                encoded = run_lengths.encode(np.asfortranarray(region, np.uint8))
+                encoded = run_lengths.encode(np.asfortranarray(region).view(np.uint8))
                 yield {
                     "category_id": value,
                     "segmentation": {"size": list(mask.shape), "counts": encoded["counts"].decode()},

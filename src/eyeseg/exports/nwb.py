@@ -12,7 +12,7 @@ from pynwb.file import Subject
 from eyeseg.analysis.run import Run
 from eyeseg.analysis.tables import COLUMNS
 from eyeseg.errors import InputError
-from eyeseg.exports.eyes import frame_times, subject_eyes
+from eyeseg.exports.eyes import subject_eyes
 from eyeseg.exports.metadata import EPOCH_S, Metadata, default_origin_s, input_path, software
 from eyeseg.exports.nwb_objects import add_run
 
@@ -37,7 +37,7 @@ OUR_CONTENT = re.compile(
 def write_nwb(run: Run, metadata: Metadata, path: Path) -> None:
     eyes, origin_s = list(subject_eyes(run, metadata)), metadata.origin_s
     if origin_s is None:
-        origin_s = default_origin_s(run, float(frame_times(run)["time_s"].iloc[0]))
+        origin_s = default_origin_s(run, float(eyes[0].time_s[0]))
     started, how = _start(run, metadata, origin_s)
     try:
         subject = Subject(

@@ -15,7 +15,7 @@ from pynwb import NWBHDF5IO, NWBFile
 from eyeseg.analysis.run import Run
 from eyeseg.errors import EyesegWarning, InputError, cause_of
 from eyeseg.exports.draft import DRAFT_PREFIX
-from eyeseg.exports.eyes import frame_times, subject_eyes
+from eyeseg.exports.eyes import subject_eyes
 from eyeseg.exports.metadata import EPOCH_S, Metadata, is_synced
 from eyeseg.exports.nwb_objects import MODULE, add_run, mark_of
 from eyeseg.storage.atomic import flush
@@ -27,7 +27,7 @@ def append_to_nwb(run: Run, metadata: Metadata, path: Path, overwrite: bool) -> 
     _check_writable(path)
     with _named_errors(path):
         with NWBHDF5IO(path, "r") as reader:
-            origin_s = _origin_s(run, metadata, _same_subject(reader.read(), metadata, path))
+            origin_s = _origin_s(run, float(eyes[0].time_s[0]), metadata, _same_subject(reader.read(), metadata, path))
         if (earlier := _marked(path, mark_of(run, eyes))) and not overwrite:
             raise InputError(path, "holds this recording already. To replace just that, add --overwrite")
         with _changed_copy(path.resolve()) as copy:
@@ -86,9 +86,9 @@ def _same_subject(file: NWBFile, metadata: Metadata, path: Path) -> NWBFile:
     return file
 
 
-def _origin_s(run: Run, metadata: Metadata, file: NWBFile) -> float:
+def _origin_s(run: Run, first_s: float, metadata: Metadata, file: NWBFile) -> float:
     """The time on the run's clock from which the file's times count."""
-    first_s, reference = float(frame_times(run)["time_s"].iloc[0]), file.timestamps_reference_time
+    reference = file.timestamps_reference_time
     if metadata.started:
         given_s = first_s if metadata.origin_s is None else metadata.origin_s
         return given_s - float((metadata.started - reference).total_seconds())

@@ -12,7 +12,7 @@ from pynwb.epoch import TimeIntervals
 
 from eyeseg.analysis.run import Run
 from eyeseg.core.result import STATE_CODES
-from eyeseg.exports.eyes import SubjectEye, frame_times
+from eyeseg.exports.eyes import SubjectEye
 from eyeseg.exports.metadata import recording_id
 
 MODULE = "behavior"
@@ -47,7 +47,7 @@ def add_run(file: NWBFile, run: Run, eyes: list[SubjectEye], origin_s: float) ->
     taken = set(module.data_interfaces)
     pupils, places = PupilTracking(name=_free("PupilTracking", taken)), EyeTracking(name=_free("EyeTracking", taken))
     module.add([pupils, places])
-    clock = _clock(frame_times(run)["time_s"].to_numpy() - origin_s)
+    clock = _clock(eyes[0].time_s - origin_s)
     for series in chain.from_iterable(_series(eye, clock, mark, taken) for eye in eyes):
         if isinstance(series, SpatialSeries):
             places.add_spatial_series(series)
@@ -160,7 +160,7 @@ def _time_intervals(name: str, description: str, table: pandas.DataFrame) -> Tim
         VectorData(
             name=column,
             description=COLUMNS.get(column, f"As in eyeseg's own table: {column}"),
-            data=table[column].tolist(),
+            data=table[column].to_numpy() if table[column].dtype.kind in "fb" else table[column].tolist(),
         )
         for column in dict.fromkeys(("start_time", "stop_time", *table))
     ]
