@@ -1,5 +1,6 @@
 """The contents of trials.csv, movements.csv and calibration.csv."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,21 +14,22 @@ from eyeseg.analysis.trials import Trial
 
 def block_of(name: str, rows: Sequence[dict[str, Any]]) -> Block:
     """From rows that may lack some of the table's columns."""
-    return {
-        column: np.array([row.get(column) for row in rows], object if decimals is None else float)
-        for column, decimals in COLUMNS[name].items()
-    }
+    given, block = set[str]().union(*rows), Block()
+    for column, decimals in COLUMNS[name].items():
+        block[column] = np.full(len(rows), None if decimals is None else math.nan)
+        if column in given:
+            block[column][:] = [row.get(column) for row in rows]
+    return block
 
 
-def _named(track: Track, rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [row | {"track": track.series.track, "side": track.series.side} for row in rows]
+def _track_block(name: str, track: Track, rows: Sequence[dict[str, Any]]) -> Block:
+    return block_of(name, rows) | {"track": track.series.track, "side": track.series.side}
 
 
-def trial_rows(recording: Recording) -> list[Trial]:
-    rows = {number: _named(track, track.trials) for number, track in recording.tracks.items()}
+def trial_blocks(recording: Recording) -> Iterator[Block]:
     for subject in recording.events:
-        add_differences([rows[eye.series.track] for eye in subject.eyes])
-    return [row for own in rows.values() for row in own]
+        add_differences([recording.tracks[eye.series.track].trials for eye in subject.eyes])
+    return (_track_block("trials", track, track.trials) for track in recording.tracks.values())
 
 
 def add_differences(tracks: Sequence[list[Trial]]) -> None:
@@ -40,7 +42,7 @@ def add_differences(tracks: Sequence[list[Trial]]) -> None:
 
 
 def movement_blocks(recording: Recording) -> Iterator[Block]:
-    return (block_of("movements", _named(track, track.movements)) for track in recording.tracks.values())
+    return (_track_block("movements", track, track.movements) for track in recording.tracks.values())
 
 
 def calibration_blocks(recording: Recording) -> Iterator[Block]:

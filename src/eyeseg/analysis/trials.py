@@ -37,15 +37,15 @@ def trials(trace: Trace, options: Options) -> Iterator[Trial]:
     step_s = frame_step_s(trace.time_s)
     trace = trace._replace(time_s=steady_times_s(trace.time_s, step_s))
     onsets_s = np.array([*sorted(at_s for at_s, _ in options.events), math.inf])
+    first_s, last_s = trace.time_s[[0, -1]].tolist()
     for at_s, label in options.events:
-        next_s = onsets_s[onsets_s.searchsorted(at_s, "right")] - at_s
-        figures = _trial(trace, step_s, at_s, next_s, options) if step_s > 0 else {"excluded": "not_recorded"}
+        figures: Trial = {"excluded": "not_recorded"}
+        if step_s > 0 and first_s - step_s / 2 <= at_s - BASELINE_S and at_s < last_s:
+            figures = _trial(trace, step_s, at_s, onsets_s[onsets_s.searchsorted(at_s, "right")] - at_s, options)
         yield {"onset_s": at_s, "label": label, **figures}
 
 
 def _trial(trace: Trace, step_s: float, at_s: float, next_s: float, options: Options) -> Trial:
-    if not trace.time_s[0] - step_s / 2 <= at_s - BASELINE_S or at_s >= trace.time_s[-1]:
-        return {"excluded": "not_recorded"}
     followed_s, left_s = max(FOLLOWED_S, options.response_s, options.window_s[1]), trace.time_s[-1] - at_s
     start, stop = trace.time_s.searchsorted(
         [at_s - BASELINE_S - step_s / 2, at_s + min(followed_s, next_s) + step_s / 2]

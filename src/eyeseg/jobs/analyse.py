@@ -9,7 +9,7 @@ import numpy as np
 from eyeseg.analysis import tables
 from eyeseg.analysis.corrections import Corrections
 from eyeseg.analysis.eyes_file import write_recording, write_stills
-from eyeseg.analysis.field_tables import block_of, calibration_blocks, movement_blocks, trial_rows
+from eyeseg.analysis.field_tables import block_of, calibration_blocks, movement_blocks, trial_blocks
 from eyeseg.analysis.field_warnings import field_warnings
 from eyeseg.analysis.figures import run_figures
 from eyeseg.analysis.flashes import find_light_events
@@ -104,7 +104,7 @@ def _write_tables(folder: Path, recording: Recording, options: Options) -> None:
     if options.targets:
         tables.write_table(folder, "calibration", calibration_blocks(recording))
     if options.events or options.light_events:
-        tables.write_table(folder, "trials", [block_of("trials", trial_rows(recording))])
+        tables.write_table(folder, "trials", trial_blocks(recording))
         means = [(track.series.track, track.series.side, track.responses) for track in recording.tracks.values()]
         tables.write_table(folder, "responses", (block for own in means for block in tables.response_blocks(*own)))
     if options.resample:

@@ -4,14 +4,14 @@ import { showFinish } from "./finish.js";
 import { showGallery } from "./gallery.js";
 import { showLive } from "./live.js";
 import { Player } from "./player.js";
-import { $, all, call, tell } from "./server.js";
+import { $, all, call, pause, tell } from "./server.js";
 import { setUp, showStudy } from "./start.js";
 import { addressOf, go, note, state } from "./state.js";
 import { news, watch } from "./tasks.js";
 import { showTeach } from "./teach.js";
 
 const OF_A_RUN = ["look", "correct", "finish"];
-const LIST_EVERY_MS = 3000; // while a task is running
+const LIST_EVERY_MS = 3000, LISTING_SHARE = 0.05; // while a task is running
 const player = new Player(), corrector = new Corrector(player);
 let runs = [], opened = null, galleryOf = null, lastFailure = "", showing = 0;
 
@@ -28,6 +28,16 @@ async function listRuns() {
   if (!state().run && runs.length) note({ run: runs[0].key });
   const options = runs.map(({ key, name }) => element("option", { value: key, selected: key === state().run }, name));
   $("#run").replaceChildren(...options);
+}
+
+// A long list is renewed less often, as that takes time from the measuring.
+async function keepListing() {
+  for (let tookMs = 0; ; ) {
+    await pause(Math.max(LIST_EVERY_MS, tookMs / LISTING_SHARE));
+    const start = performance.now();
+    if (isMeasuring() && state().view === "start") await listRuns().catch(() => {});
+    tookMs = performance.now() - start;
+  }
 }
 
 async function showRun({ view, run, at }, isNewest) {
@@ -91,7 +101,7 @@ news.addEventListener("run", ({ detail }) => {
   if ((isOutdated || hasChanged) && OF_A_RUN.includes(state().view)) show({ keepsPlace: true });
 });
 news.addEventListener("ended", () => listRuns().then(() => show({ keepsPlace: true })));
-setInterval(() => isMeasuring() && state().view === "start" && listRuns().catch(() => {}), LIST_EVERY_MS);
+keepListing();
 $("#run").onchange = ({ target }) => go({ run: target.value, at: null });
 addEventListener("hashchange", () => show());
 
