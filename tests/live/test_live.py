@@ -8,16 +8,17 @@ import time
 from dataclasses import replace
 from unittest.mock import MagicMock
 
-import cv2
+import av
 import numpy as np
 import pytest
 from conftest import demo_frames, eyeseg_command, read_rows, write_video
 
 import eyeseg
-from eyeseg.live.capture import Capture, camera, played
+from eyeseg.live.capture import Capture, played
 from eyeseg.live.session import Session
 from eyeseg.models.loading import load_model
 from eyeseg.pupil_labs import Detector2D
+from eyeseg.sources.camera import camera
 from eyeseg.sources.video import read_video
 from eyeseg.tracking.hints import Hints
 from eyeseg.tracking.pipeline import Pipeline
@@ -120,13 +121,13 @@ def test_a_missing_camera_and_an_earlier_table_are_errors(tmp_path):
 
 
 def test_a_camera_is_opened_on_the_main_thread_and_stamped_by_a_fine_clock(tmp_path, monkeypatch):
-    video, threads, open_file = write_video(tmp_path / "a.mkv", demo_frames()[:9], source="gray"), [], cv2.VideoCapture
+    video, threads, open_file = write_video(tmp_path / "a.mkv", demo_frames()[:9], source="gray"), [], av.open
 
-    def open_camera(_):
+    def open_camera(*_, **__):
         threads.append(threading.current_thread())
         return open_file(str(video))
 
-    monkeypatch.setattr(cv2, "VideoCapture", open_camera)
+    monkeypatch.setattr(av, "open", open_camera)
     with pytest.raises(eyeseg.InputError, match="stopped giving frames"):
         list(Capture(camera(0)))
     assert threads == [threading.main_thread()]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import cv2
 
 from eyeseg.api import track
 from eyeseg.app.server import serving
@@ -82,7 +81,6 @@ def _session(
         pipeline = Pipeline(load_model(model, threads, device), options.hints_from(roi, side, mirrored))
     except ValueError as error:
         raise UsageError(str(error)) from error
-    cv2.setNumThreads(threads)
     session = Session(source, pipeline, out, record)
     if lsl:
         with needing("lsl"):

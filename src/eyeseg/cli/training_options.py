@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import cv2
 
 from eyeseg.app.progress import tell_progress
 from eyeseg.cli import options, terminal
@@ -41,6 +40,7 @@ def reported_errors() -> Iterator[None]:
 
 
 def use_threads(threads: int) -> None:
+    import cv2
     import torch
 
     torch.set_num_threads(threads)

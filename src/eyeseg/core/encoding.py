@@ -1,13 +1,21 @@
 """Grey or RGB pictures as the bytes of a file."""
 
-import cv2
+import zlib
+from io import BytesIO
+from typing import Any
+
 import numpy as np
+from PIL import Image
 
 
 def png_bytes(image: np.ndarray) -> bytes:
-    return cv2.imencode(".png", image if image.ndim == 2 else image[..., ::-1])[1].tobytes()
+    return _saved(image, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
 
 
 def jpeg_bytes(image: np.ndarray, quality: int) -> bytes:
-    pixels = image if image.ndim == 2 else image[..., ::-1]
-    return cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+    return _saved(image, "JPEG", quality=quality)
+
+
+def _saved(image: np.ndarray, kind: str, **settings: Any) -> bytes:
+    Image.fromarray(image).save(file := BytesIO(), kind, **settings)
+    return file.getvalue()

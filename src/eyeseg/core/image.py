@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
+from eyeseg.core.colour import grey_of_rgb, stretched
+from eyeseg.core.filters import means_and_spreads
 from eyeseg.core.yuv import Planes
 
 MAX_PIXELS = 150_000_000
@@ -32,20 +33,20 @@ def to_image(array: np.ndarray) -> np.ndarray:
     low, high = min(float(values.min()), 0), float(sample[-1 - len(sample) // 1000])
     unit = array.dtype.kind == "f" and high < 2  # floats from 0 to 1 may overshoot a little
     white = 1 - low if unit else 2 ** max(int(high - low).bit_length(), 8) - 1
-    return cv2.convertScaleAbs(values, alpha=255 / white, beta=-low * 255 / white)
+    return stretched(values.reshape(len(values), -1), low, white).reshape(values.shape)
 
 
 def to_grey(image: Pixels) -> np.ndarray:
     if isinstance(image, Planes):
         return image.grey()
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return image if image.ndim == 2 else grey_of_rgb(image)
 
 
 def mean_grey(image: Pixels) -> float:
     """From 0 to 255, of about 50 evenly spaced rows."""
     rows = slice(None, None, image.shape[0] // 50 | 1)
     sample = replace(image, luma=image.luma[rows]) if isinstance(image, Planes) else image[rows]
-    return float(cv2.mean(to_grey(sample))[0])
+    return means_and_spreads(to_grey(sample))[0][0]
 
 
 def colourless(image: Pixels) -> Pixels:
@@ -54,7 +55,7 @@ def colourless(image: Pixels) -> Pixels:
 
 
 def to_rgb(image: np.ndarray) -> np.ndarray:
-    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+    return image if image.ndim == 3 else np.stack([image] * 3, 2)
 
 
 def turned(array: np.ndarray, matrix: tuple[int, int, int, int]) -> np.ndarray:

@@ -33,11 +33,19 @@ def inner(function: Callable[P, R]) -> Callable[P, R]:
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Each new mix of argument types is compiled anew, so callers keep to one: no None, and no int for a float."""
+    return _either(function, function)
 
+
+def compiled_loop(at_once: Callable[P, R]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """For a loop over more pixels than plain Python could manage. `at_once` gives the same numbers with NumPy."""
+    return lambda loop: _either(loop, at_once)
+
+
+def _either(function: Callable[P, R], plain: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         if not _wanted.get():
-            return function(*args, **kwargs)
+            return plain(*args, **kwargs)
         try:
             return _machine_code(function)(*args, **kwargs)
         except OSError as error:  # Compiled code opens no file, so Numba could not store it. It is in memory, though.

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cache
 
-import cv2
 import numpy as np
+
+from eyeseg.core.colour import full_chroma, rgb_of_yuv, stretched
 
 # The shares of red and blue in luma, by ITU-T H.273's code for the matrix. Any other is taken as BT.601.
 LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
@@ -38,18 +39,17 @@ class Planes:
         (down, across), (height, width) = self.chroma_px, self.luma.shape
         (row, top), (column, left) = divmod(self.top, down), divmod(self.left, across)
         window = np.s_[row : row - (top + height) // -down, column : column - (left + width) // -across]
-        chroma = (cv2.resize(plane[window], None, fx=across, fy=down) for plane in self.chroma)
-        channels = [self.luma, *(plane[top : top + height, left : left + width] for plane in chroma)]
-        return cv2.transform(cv2.merge(channels), self.to_rgb)
+        chroma = (full_chroma(plane[window], down, across) for plane in self.chroma)
+        blue, red = (plane[top : top + height, left : left + width] for plane in chroma)
+        return rgb_of_yuv(self.luma, blue, red, self.to_rgb)
 
     def grey(self) -> np.ndarray:
-        gain = self.to_rgb[0, 0]
-        return cv2.addWeighted(self.luma, gain, self.luma, 0, -16 * gain if gain > 1 else 0)
+        return stretched(self.luma, 16, 219) if self.to_rgb[0, 0] > 1 else self.luma.copy()
 
 
 def is_grey(chroma: np.ndarray) -> bool:
-    lowest, highest, _, _ = cv2.minMaxLoc(chroma[::4])
-    return lowest >= 128 - MAX_TINT and highest <= 128 + MAX_TINT
+    sample = chroma[::4].ravel()
+    return bool(sample.min() >= 128 - MAX_TINT and sample.max() <= 128 + MAX_TINT)
 
 
 @cache

@@ -11,8 +11,6 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import cv2
-
 from eyeseg import __version__
 from eyeseg.errors import InputError, UsageError, imported
 from eyeseg.jobs.plan import Settings, is_long
@@ -56,7 +54,7 @@ def pool_for(
 @contextmanager
 def threads(count: int | None = None) -> Iterator[Pool]:
     count, stopping = count or min(usable_cores(), MAX_THREADS), threading.Event()
-    executor, opencv_threads = ThreadPoolExecutor(count), cv2.getNumThreads()
+    executor = ThreadPoolExecutor(count)
 
     def submit(job: Job, progress: Progress) -> Pending:
         def on_frame() -> None:
@@ -71,7 +69,6 @@ def threads(count: int | None = None) -> Iterator[Pool]:
     finally:
         stopping.set()
         executor.shutdown(cancel_futures=True)
-        cv2.setNumThreads(opencv_threads)  # as the calling program had it
 
 
 @contextmanager

@@ -14,8 +14,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
 from eyeseg.core.jit import uncompiled
 from eyeseg.core.result import Result
 from eyeseg.errors import FrameError, InputError, MissingExtra, is_out_of_memory
@@ -88,7 +86,6 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 
 def work(job: Job, on_frame: Callable[[], None] = lambda: None) -> Outcome:
-    cv2.setNumThreads(job.settings.threads)
     logging.getLogger("tifffile").disabled = True  # the decoders' complaints repeat ours
     warnings.filterwarnings("ignore", module="PIL")
     draft = Path(tempfile.mkdtemp(dir=job.folder.parent))

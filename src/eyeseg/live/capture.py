@@ -6,10 +6,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
-from eyeseg.core.image import Pixels, to_image
-from eyeseg.errors import InputError
+from eyeseg.core.image import Pixels
 from eyeseg.sources.video import read_header, read_video
 
 WAKE_S = 0.1  # On Windows, Ctrl-C cannot interrupt a wait that has no end.
@@ -19,25 +16,6 @@ class CapturedFrame(NamedTuple):
     pixels: Pixels
     number: int  # among all that were filmed, so a gap shows a dropped frame
     taken: float  # by `time.perf_counter`, since `time.monotonic` steps by 16 ms on Windows before Python 3.13
-
-
-def camera(index: int) -> Iterator[tuple[Pixels, float]]:
-    """The camera is opened at once, and not by the thread that reads it: macOS asks for it only on the main thread."""
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # its complaints repeat ours
-    device = cv2.VideoCapture(index)
-    if not device.isOpened():
-        raise InputError(f"camera {index}", "cannot be opened. It may be absent, in use, or not permitted")
-    return _filmed(device, index)
-
-
-def _filmed(device: cv2.VideoCapture, index: int) -> Iterator[tuple[Pixels, float]]:
-    try:
-        while device.grab():
-            taken, (_, image) = time.perf_counter(), device.retrieve()
-            yield to_image(image[..., ::-1] if image.ndim == 3 else image), taken
-        raise InputError(f"camera {index}", "stopped giving frames")
-    finally:
-        device.release()
 
 
 def played(path: Path) -> Iterator[tuple[Pixels, float]]:

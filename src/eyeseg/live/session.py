@@ -11,8 +11,9 @@ from typing import NamedTuple
 from eyeseg.core.image import Pixels
 from eyeseg.core.result import Result, Side
 from eyeseg.errors import FrameError, InputError, UsageError
-from eyeseg.live.capture import Capture, camera, played
+from eyeseg.live.capture import Capture, played
 from eyeseg.live.recorder import Recorder, times_beside
+from eyeseg.sources.camera import camera
 from eyeseg.storage.eyes_table import MEASURED, result_rows, table_writer
 from eyeseg.tracking.pipeline import Pipeline
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -34,11 +33,12 @@ class Section(NamedTuple):
 
 
 def uplot_folder() -> Path:
-    """uPlot's script and style sheet. The package that carries them is not imported, as it would load IPython."""
-    spec = find_spec("uplot")
-    if not spec or not spec.origin:
-        raise ModuleNotFoundError("No module named 'uplot'", name="uplot")
-    return Path(spec.origin).parent / "static"
+    """uPlot's script and style sheet. A wheel holds them, and a source folder takes them from where a wheel does."""
+    if (STATIC / "uplot").is_dir():
+        return STATIC / "uplot"
+    from importlib.metadata import distribution  # slow to import
+
+    return Path(str(distribution("uplot-python").locate_file("uplot/static")))
 
 
 @cache

@@ -87,14 +87,14 @@ def _prediction(
 ) -> PatchPrediction:
     objectness, *offset = summary[:6]
     means, spreads = means_and_spreads(patch[4::8])
-    if max(spreads.flat) < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
+    if max(spreads) < MIN_SPREAD:  # the network would magnify a blank frame's noise into an eye
         objectness = -math.inf
     eye = box.moved(*offset).within(shape)
     if math.hypot(*offset[3:]) < 0.5:  # a round eye has no clear axis
         eye = replace(eye, roll=box.roll)
     turn = abs(math.remainder(eye.roll - box.roll, math.pi))
     alignment_error = max(box.distance(eye) / 0.1, abs(math.log(eye.width / box.width)) / 0.15, turn / 0.3)
-    is_grey = patch.ndim == 2 or float(max(means.flat) - min(means.flat)) < MAX_TINT
+    is_grey = patch.ndim == 2 or max(means) - min(means) < MAX_TINT
     return PatchPrediction(
         box, box.patch_axes, patch, to_grey(patch), is_grey, logits, objectness, eye, alignment_error, *summary[6:]
     )

@@ -4,13 +4,15 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 from av.container import OutputContainer
+from av.video.reformatter import VideoReformatter
+
+from eyeseg.core.resampling import padded
 
 TICK = Fraction(1, 90_000)
 PLAIN_RATE = 25  # for playing frames that have no times
-SMPTE_170M = 6  # the code of the BT.601 matrix, which OpenCV's conversion uses
+SMPTE_170M = 6  # the code of the BT.601 matrix
 
 
 class VideoWriter:
@@ -19,16 +21,17 @@ class VideoWriter:
     def __init__(self, path: Path, rate: float | None) -> None:
         self._path, self._rate = path, rate or PLAIN_RATE
         self._stream: av.VideoStream | None = None
-        self._count, self._last_tick = 0, -1
+        self._count, self._last_tick, self._reformatter = 0, -1, VideoReformatter()
 
     def add(self, image: np.ndarray, time_s: float | None) -> None:
         if image.ndim == 2:
             frame = av.VideoFrame.from_numpy_buffer(image, "gray")
         else:
             if len(image) % 2 or image.shape[1] % 2:  # the H.264 that every player shows needs even sides
-                image = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
-            frame = av.VideoFrame.from_numpy_buffer(
-                np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420), np.uint8), "yuv420p"
+                image = padded(image, 0, len(image) % 2, 0, image.shape[1] % 2)
+            rgb = av.VideoFrame.from_numpy_buffer(image, "rgb24")
+            frame = self._reformatter.reformat(
+                rgb, format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
             )
         stream = self._stream or self._open(frame)
         tick = round((self._count / self._rate if time_s is None else time_s) / float(TICK))

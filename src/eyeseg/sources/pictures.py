@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -121,8 +120,15 @@ def _read_picture(path: Path) -> np.ndarray:
         if picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B"):
             # Pillow would keep the top 8 bits, which are nearly empty if the camera gave 10 or 12.
             check_size(*picture.size)
-            deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
-            if deep is None:
-                raise ValueError("is damaged")
-            return to_image(deep[..., ::-1])
+            return _read_deep_png(path)
         return from_pillow(picture)
+
+
+def _read_deep_png(path: Path) -> np.ndarray:
+    import av  # slow to import
+
+    try:
+        (picture,) = av.CodecContext.create("png", "r").decode(av.Packet(path.read_bytes()))
+    except av.FFmpegError as error:
+        raise ValueError("is damaged") from error
+    return to_image(picture.to_ndarray())

@@ -15,6 +15,7 @@ from tifffile import PHOTOMETRIC, TiffFile, TiffPage
 
 from eyeseg.core.image import check_size, to_image, turned
 from eyeseg.sources.stack import MAX_SAMPLES, Channel, Stack, channel_index, one_sample, regular_times
+from eyeseg.sources.tiff_codecs import page_pixels
 from eyeseg.sources.time_tables import UNITS_S
 
 # The Orientation tag's values (TIFF 6.0, section 8) as matrices for `turned`.
@@ -78,7 +79,7 @@ def _described_stack(tiff: TiffFile, channel: Channel, skipped: int) -> Stack:
 
     def frames() -> Iterator[np.ndarray]:
         for page in islice(own.values(), skipped, None):
-            yield _as_shown(page.asarray(), series.keyframe, sample)
+            yield _as_shown(page_pixels(page, series.keyframe), series.keyframe, sample)
         if len(pages) < len(places):
             raise ValueError(f"is cut off, or a file of its set is missing: {len(pages)} of {len(places)} frames exist")
 
@@ -140,7 +141,7 @@ def _pages(tiff: TiffFile, promised: int) -> Iterator[tuple[Callable[[], np.ndar
         for page in (entry.aspage() for entry in tiff.pages):
             if not page.is_reduced:  # a thumbnail
                 check_size(page.imagewidth, page.imagelength)
-                yield page.asarray, page
+                yield partial(page_pixels, page, page), page
                 count += 1
         tiff.filehandle.seek(tiff.pages.next_page_offset or 0)  # a whole file ends its chain of pages with zeros
         promised = max(promised, count + any(tiff.filehandle.read(tiff.tiff.offsetsize)))

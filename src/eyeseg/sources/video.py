@@ -64,7 +64,7 @@ def read_video(path: Path, check_clock: bool = True, span: Span = Span()) -> Ite
             warm_up &= ticks is not None and span.start is not None and ticks < span.start
             damaged |= picture.is_corrupt and not warm_up
             matrix = matrix or _display_matrix(picture)
-            pixels = _pixels(whole, reformatter, pixel_aspect, matrix)
+            pixels = pixels_of(whole, reformatter, pixel_aspect, matrix)
             yield Frame(pixels, number, clock.time_of(picture), path, warm_up, ticks)
             number += 1
         if number == span.number and span.key is None:
@@ -145,8 +145,11 @@ def _progressive(
     yield waiting.popleft(), graph.vpull()
 
 
-def _pixels(
-    picture: av.VideoFrame, reformatter: VideoReformatter, pixel_aspect: float, matrix: tuple[int, int, int, int]
+def pixels_of(
+    picture: av.VideoFrame,
+    reformatter: VideoReformatter,
+    pixel_aspect: float = 1,
+    matrix: tuple[int, int, int, int] = (1, 0, 0, 1),
 ) -> Pixels:
     name, width = picture.format.name, round(picture.width * pixel_aspect)
     if name in PLANAR and width == picture.width:
