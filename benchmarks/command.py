@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -20,7 +21,9 @@ from speed import decode
 
 import eyeseg
 from eyeseg.core.drawing import draw_overlay
+from eyeseg.core.image import to_grey
 from eyeseg.sinks.video import VideoWriter
+from eyeseg.sources.video import read_video
 
 COMMAND = Path(sys.executable).with_name("eyeseg")
 CORES = sorted(os.sched_getaffinity(0))[:2]
@@ -207,12 +210,26 @@ def long(small: np.ndarray, folder: Path) -> None:
         print(f"{count} videos, 5% damaged: {took_s:.0f} s, {memory:.0f} MB, {done} whole")
 
 
+def binocular(video: Path, folder: Path) -> None:
+    """Two minutes at 200 Hz, from the frames of a video that shows both eyes."""
+    frames = to_and_fro(np.stack([to_grey(frame.pixels) for frame in islice(read_video(video), 1000)]))
+    length_s = looped(frames, 2 * 200 / RATE, folder / "clip.mp4") / 200
+    before_s = sum(os.times()[2:4])
+    took_s, memory = run(folder / "clip.mp4", "--fps", 200)
+    busy_s = sum(os.times()[2:4]) - before_s
+    print(f"{length_s:.0f} s at 200 Hz: {took_s:.1f} s, {length_s / took_s:.1f} times as fast, and {memory:.0f} MB")
+    print(f"  Processor time, of all its processes: {busy_s:.1f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("close_up", type=Path, help="an infrared video of one eye")
     parser.add_argument("face", type=Path, help="a colour video of one face")
-    parser.add_argument("parts", nargs="+", choices=("videos", "pictures", "large", "long"))
+    parser.add_argument("parts", nargs="+", choices=("videos", "pictures", "large", "long", "binocular"))
+    parser.add_argument("--both-eyes", type=Path, help="a headset's video, for the part `binocular`")
     args = parser.parse_args()
+    if "binocular" in args.parts and not args.both_eyes:
+        parser.error("the part `binocular` needs --both-eyes")
     cv2.setNumThreads(1)
     small, faces = decode(args.close_up, (192, 192), grey=True), decode(args.face, (1280, 720), grey=False)
     with tempfile.TemporaryDirectory() as name:
@@ -226,6 +243,8 @@ def main() -> None:
             large(small, faces, folder)
         if "long" in args.parts:
             long(small, folder)
+        if "binocular" in args.parts:
+            binocular(args.both_eyes, folder)
 
 
 if __name__ == "__main__":
