@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from eyeseg.core.jit import compiled
 from eyeseg.core.result import Eye, Result
 
 LIDS = "lids.npy"
 POINTS = 16  # from one corner along the upper lid to the other corner, and back along the lower lid
 CORNER = POINTS // 2
 NO_OUTLINE = np.full(POINTS, complex(np.nan, np.nan), "<c8")
-_SHARES, _REVERSED = np.arange(CORNER) / CORNER, -np.arange(POINTS)
 
 
 def outline_bytes(result: Result) -> bytes:
@@ -24,14 +24,22 @@ def lid_points(eye: Eye) -> np.ndarray:
     opening = eye.regions.opening
     if not len(opening) or eye.state == "hidden":
         return NO_OUTLINE
-    start, end = int(opening.real.argmin()), int(opening.real.argmax())
-    there = (end - start) % len(opening)
-    places = np.concatenate((start + _SHARES * there, end + _SHARES * (len(opening) - there)))
-    points = opening.take(places.astype(int), mode="wrap")
-    if points[CORNER // 2].imag > points[-CORNER // 2].imag:
-        points = points[_REVERSED]
-    origin, step = eye.regions.box.patch_axes
-    return (origin + step * points).astype("<c8")
+    return _spaced_points(opening, *eye.regions.box.patch_axes)
+
+
+@compiled
+def _spaced_points(outline: np.ndarray, origin: complex, step: complex) -> np.ndarray:
+    start, end, count = 0, 0, len(outline)
+    for index in range(count):
+        start = index if outline[index].real < outline[start].real else start
+        end = index if outline[index].real > outline[end].real else end
+    there, points = (end - start) % count, np.empty(POINTS, np.complex64)
+    is_reversed = outline[(start + there // 2) % count].imag > outline[(end + (count - there) // 2) % count].imag
+    for index in range(POINTS):
+        first, length = (start, there) if index < CORNER else (end, count - there)
+        point = outline[(first + index % CORNER * length // CORNER) % count]
+        points[-index if is_reversed else index] = origin + step * point
+    return points
 
 
 def lid_curves(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

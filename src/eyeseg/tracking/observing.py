@@ -20,6 +20,7 @@ from eyeseg.segmentation.segmenter import PatchPrediction
 from eyeseg.tracking.eye_model import EyeModel
 
 WHOLE_ARC, WHOLE_PROBABILITY = 0.85, 0.9  # of a pupil that needs no completing
+TRACED_ARC, TRACED_PROBABILITY = 0.6, 0.85  # of one whose diameter the refiner would move by about 1%
 MIN_COMPLETED_PX = 12
 MAX_SHRINKAGE = 0.85  # of an unlikely pupil since the last likely one. Any smaller, and it is only a part.
 MAX_CROP_ERROR = 0.2  # as a logarithm. An iris that is so far from its known size would mislead the refiner.
@@ -41,7 +42,7 @@ def observe(
     if judges_limbus:
         known.iris_iou.add(components.iris_iou)
     step, iris_px = prediction.axes[1], known.iris_px
-    own_pupil = _pupil(prediction, components, image, model, iris_px, in_face)
+    own_pupil = _pupil(prediction, components, image, model, known, in_face)
     pupil = _settled(own_pupil, prediction, components, image, known)
     shown = pupil.fit if pupil and pupil.seen else None
     iris = own_iris = fit_iris(components, shown, abs(step)) if known.has_limbus else None
@@ -67,14 +68,16 @@ def _pupil(
     components: Components,
     image: Pixels,
     model: Model,
-    iris_px: float | None,
+    known: EyeModel,
     in_face: bool,
 ) -> Pupil | None:
     first = segmenter_pupil(prediction, components, image, model.calibration, calibrated=model.refiner is not None)
-    is_sure = first and first.probability >= SURE_PROBABILITY
+    # The track's known shape can check a pupil whose edge mostly shows, which is far quicker than the refiner.
+    is_traced = first and known.last_pupil and first.edge_arc >= TRACED_ARC
+    is_sure = first and first.probability >= (TRACED_PROBABILITY if is_traced else SURE_PROBABILITY)
     if not model.refiner or is_sure or not is_worthwhile(prediction.box, in_face):
         return first
-    output = refine(image, _crop(prediction, components, iris_px), model.refiner)
+    output = refine(image, _crop(prediction, components, known.iris_px), model.refiner)
     return better_pupil(first, refiner_pupil(output, first, prediction, components, image, model.calibration))
 
 
