@@ -23,6 +23,8 @@ MIN_SPREAD = 0.05  # of the targets across their longest extent, as a share of t
 MISSED_ERRORS, MISSED_SPAN = 4, 0.05  # A target was not looked at if it is off by both, of the others' error and span.
 MAX_ERROR = 0.05  # of the span
 MAX_BEYOND = 2.0  # Places further from the targets' middle than so many times the outermost are not mapped.
+# Shares of a fit's largest singular value: under the first a term is left out, and over the second none is near that.
+MIN_SINGULAR, PLAIN_SINGULAR = 1e-3, 1e-2
 UNIT = r"(?:[ _.(\[/-]+.*|px|mm|cm|deg|°)?"
 NAMES = {
     "onset": re.compile(rf"(?:target[ _.-]?)?(?:onset|start)(?:time)?{UNIT}"),
@@ -122,19 +124,32 @@ def _without(used: np.ndarray, one: int) -> np.ndarray:
 
 def _left_out(looks: np.ndarray, wanted: np.ndarray, used: np.ndarray, degree: int) -> np.ndarray:
     """A place that was shown several times is left out altogether."""
-    found = np.full(len(wanted), NOWHERE)
-    for place in np.unique(wanted):
+    places, numbers = np.unique(wanted, return_inverse=True)
+    terms = _terms(looks, looks[used], degree)
+    fitted = np.where(used[:, None], terms, 0)
+    # Each place's share of the normal equations is taken from their sum, since a fit for each would take long.
+    shares = np.zeros((len(places), terms.shape[1], terms.shape[1] + 2))
+    np.add.at(shares, numbers, fitted[:, :, None] * np.column_stack([fitted, wanted.real, wanted.imag])[:, None])
+    rest = shares.sum(0) - shares
+    squares = np.linalg.eigvalsh(rest[..., :-2])  # of the singular values
+    is_plain = squares[:, 0] > PLAIN_SINGULAR**2 * squares[:, -1]
+    weights = np.zeros((len(places), terms.shape[1]), complex)
+    weights[is_plain] = np.linalg.solve(rest[is_plain, :, :-2], rest[is_plain, :, -2:]) @ np.array([1, 1j])
+    found = (terms * weights[numbers]).sum(1)
+    for place in places[~is_plain]:  # Without it, the others may leave a term open, as those of a cross do.
         here = wanted == place
         found[here] = _mapped(looks[used & ~here], wanted[used & ~here], degree, looks[here])
     return found
 
 
 def _mapped(looks: np.ndarray, wanted: np.ndarray, degree: int, signal: np.ndarray) -> np.ndarray:
-    def terms(points: np.ndarray) -> np.ndarray:
-        near = (points - looks.mean()) / _reach(looks)
-        return np.stack([near.real**i * near.imag**j for i in range(degree + 1) for j in range(degree + 1 - i)], 1)
+    return _terms(signal, looks, degree) @ np.linalg.lstsq(_terms(looks, looks, degree), wanted, MIN_SINGULAR)[0]
 
-    return terms(signal) @ np.linalg.lstsq(terms(looks), wanted, rcond=1e-3)[0]
+
+def _terms(points: np.ndarray, looks: np.ndarray, degree: int) -> np.ndarray:
+    """Of a polynomial, at points that are scaled as the looks are."""
+    near = (points - looks.mean()) / _reach(looks)
+    return np.stack([near.real**i * near.imag**j for i in range(degree + 1) for j in range(degree + 1 - i)], 1)
 
 
 def _reach(places: np.ndarray) -> float:
