@@ -14,7 +14,7 @@ import numpy as np
 from command import COMMAND
 from playwright.sync_api import Page, sync_playwright
 
-CLICKS = 20
+CLICKS = 9
 PAINTED = "new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))"
 # It resolves at the paint that follows the next change of the shown frame.
 WATCH = """() => {

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,9 @@ import eyeseg
 from eyeseg.storage.edits import write_edits
 
 SIZES = {"small": 1, "usual": 10, "tenfold": 100}
-SECONDS, MASKS, PHOTOS, RUNS = 36, 100, 10, 10  # of the small size
-FRAME_SIZE = 320, 120
+PARTS = "recording", "troubled", "masks", "photos", "study"
+SECONDS, TROUBLED_SECONDS, MASKS, PHOTOS, RUNS = 36, 6, 100, 10, 10  # of the small size
+FRAME_SIZE, CLIP_FRAMES = (320, 120), 240  # A long run must hold a whole number of loops, as its video does.
 
 Figures = Iterator[tuple[str, str]]
 
@@ -54,22 +56,26 @@ def every_option(seconds: int, folder: Path) -> list[object]:
 
 
 def recording(once: Path, loop: list[np.ndarray], size: int, scratch: Path) -> Figures:
-    folder = long_run(once, frames := size * SECONDS * RATE, scratch / "long")
+    folder = long_run(once, size * SECONDS * RATE, scratch / "long")
     add_video(folder, loop)
-    yield "`analyse`", cost("analyse", folder)
-    yield "With events, targets, sync and resampling", cost("analyse", folder, *every_option(size * SECONDS, scratch))
+    yield "`analyse`", cost("analyse", folder, *every_option(size * SECONDS, scratch))
     for kind in ("parquet", "nwb", "bids"):
         yield f"`export --to {kind}`", export_cost(folder, kind)
     yield "The report is drawn", str(report_took(folder / "report.html", "#charts[data-view]"))
     with opened_app(folder, "#look[data-place='0'] path.lids") as (page, took):
         yield "The app shows the first frame", str(took)
         yield "It shows a frame after a click", f"{click_s(page):.2f} s"
-    spans = ([frame, frame + RATE // 2] for frame in range(0, frames, SECONDS * RATE))
+
+
+def troubled(once: Path, size: int, scratch: Path) -> Figures:
+    frames, options = size * TROUBLED_SECONDS * RATE, every_option(size * TROUBLED_SECONDS, scratch)
+    lost = long_run(once, frames, scratch / "lost", new_tracks=True)
+    yield "`analyse`, with new tracks at each repeat", cost("analyse", lost, *options)
+    folder = long_run(once, frames, scratch / "corrected")
+    spans = ([frame, frame + RATE // 2] for frame in range(0, frames, TROUBLED_SECONDS * RATE))
     edits = [{"kind": "exclude", "picture": None, "eye": None, "frames": span, "reason": ""} for span in spans]
     write_edits(folder, eyeseg.read(folder).record, edits, "")
-    yield f"`analyse`, with a correction every {SECONDS} s", cost("analyse", folder)
-    lost = long_run(once, frames, scratch / "lost", new_tracks=True)
-    yield "`analyse`, with events, and new tracks at each repeat", cost("analyse", lost, "--events", scratch / "events")
+    yield f"`analyse`, with a correction every {TROUBLED_SECONDS} s", cost("analyse", folder, *options)
 
 
 def masks(once: Path, size: int, scratch: Path) -> Figures:
@@ -93,21 +99,26 @@ def study(once: Path, size: int, scratch: Path) -> Figures:
 
 
 def main() -> None:
-    parts = "recording", "masks", "photos", "study"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("eyes", type=Path, help="a video of two eyes side by side")
     parser.add_argument("face", type=Path, help="a photo of a face")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     args, table = parser.parse_args(), defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
-        loop, photo = to_and_fro(decode(args.eyes, FRAME_SIZE, grey=True)), shutil.copy(args.face, name)
+        loop, photo = to_and_fro(decode(args.eyes, FRAME_SIZE, grey=True)[:CLIP_FRAMES]), shutil.copy(args.face, name)
         once, still = measured_loop(loop, Path(name)), eyeseg.run(photo, Path(name, "photo"))[0].folder
-        given = {"recording": (once, loop), "masks": (once,), "photos": (still, Path(photo)), "study": (once,)}
-        for part in (part for part in (recording, masks, photos, study) if part.__name__ in args.only):
+        parts = {
+            "recording": partial(recording, once, loop),
+            "troubled": partial(troubled, once),
+            "masks": partial(masks, once),
+            "photos": partial(photos, still, Path(photo)),
+            "study": partial(study, once),
+        }
+        for part in args.only:
             for size in args.sizes:
                 with tempfile.TemporaryDirectory(dir=name) as scratch:
-                    for work, figure in part(*given[part.__name__], SIZES[size], Path(scratch)):
+                    for work, figure in parts[part](SIZES[size], Path(scratch)):
                         print(f"{work}, {size}: {figure}", flush=True)
                         table[work].append(figure)
     for work, figures in {"Work": args.sizes, **table}.items():
