@@ -1,6 +1,7 @@
 """The Start, Finish and Live pages, in Chromium."""
 
 import base64
+import shutil
 import threading
 
 import pandas as pd
@@ -30,6 +31,15 @@ def test_the_list_puts_doubtful_runs_first_and_names_stay_text(page, app):
     page.click("#inputs a:visible")
     at_frame(page, 0)
     assert "no eye in 50%" in page.inner_text("#run-warnings")
+
+
+def test_a_long_list_shows_to_its_end(page, app):
+    for number in range(80):
+        (folder := app.out / f"copy {number}").mkdir()
+        shutil.copy(app.out / "blink/run.json", folder)
+    page.goto(app.url)
+    page.locator("#inputs tbody tr").last.wait_for()
+    assert page.locator("#inputs a:visible").count() == 83
 
 
 def test_chosen_and_dropped_inputs_are_measured_and_a_cancelled_batch_resumes(page, app, tmp_path):

@@ -80,6 +80,10 @@ export function showStudy({ path, html, can_resume }) {
   $("#resume").hidden = !can_resume;
   if (html === shownList) return;
   const search = $("#study input")?.value;
+  if (!shownList) { // To lay out a thousand rows takes a while, so the top of the list is drawn first.
+    $("#study").classList.add("top-only");
+    requestAnimationFrame(() => setTimeout(() => $("#study").classList.remove("top-only")));
+  }
   $("#study").innerHTML = shownList = html; // The server's template has escaped all text in it.
   enableSorting($("#study"));
   if (search) Object.assign($("#study input") ?? element("input"), { value: search }).dispatchEvent(new Event("input", { bubbles: true }));
