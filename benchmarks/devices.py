@@ -1,6 +1,7 @@
 """Times `track` on the CPU and through CUDA, on the same decoded frames, and compares them. Needs onnxruntime-gpu."""
 
 import argparse
+import os
 import time
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 import eyeseg
 from eyeseg.models.loading import Device
 from eyeseg.sources.video import read_video
+
+os.environ["EYESEG_WAIT_FOR_COMPILER"] = "1"  # so that no plain Python is timed
 
 FRAMES = 1000
 MEASURES = ("aperture_px", "pupil_diameter_px")

@@ -5,6 +5,7 @@ It prints the first table of docs/speed.md. DATA holds the folders check/, clips
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eyeseg.sources.video import read_video
+
+os.environ["EYESEG_WAIT_FOR_COMPILER"] = "1"  # so that no plain Python is timed
 
 HERE = Path(__file__).parent
 FRAMES = 280  # of each video or set, at most

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 from fractions import Fraction
 from functools import cache
@@ -20,6 +21,8 @@ from eyeseg.lab.render.compose import to_bytes
 from eyeseg.lab.render.face import Face
 from eyeseg.lab.render.poses import lids_over_pupil, open_eyes
 from eyeseg.sources.video import read_video
+
+os.environ["EYESEG_WAIT_FOR_COMPILER"] = "1"  # so that the tests are of the compiled code
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

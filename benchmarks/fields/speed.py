@@ -1,5 +1,6 @@
 """The processor time of each function, on a minute and on an hour at 200 Hz that repeat a short clip's rows."""
 
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,8 @@ from clips import SIZE, main_track, measured, wide_eye
 
 import eyeseg
 from eyeseg.lab.render.recordings import Camera
+
+os.environ["EYESEG_WAIT_FOR_COMPILER"] = "1"  # so that no plain Python is timed
 
 RATE, EVENT_S = 200, 10
 PLACES = np.array([x + 1j * y for y in (-0.15, 0, 0.15) for x in (-0.3, 0, 0.3)] + [0])

@@ -13,6 +13,7 @@ from eyeseg.app.workbench import Workbench
 from eyeseg.cli import command_named, options
 from eyeseg.cli.run import DEMO_CLIP
 from eyeseg.cli.terminal import reported_errors, say
+from eyeseg.core.jit import waiting_for_compiler
 from eyeseg.core.result import Side
 from eyeseg.errors import UsageError, needing
 from eyeseg.live.session import Session
@@ -60,8 +61,9 @@ def new_workbench() -> Workbench:
 @cache
 def warm_up() -> None:
     """So that no frame waits for compiled code to load."""
-    for _ in track(DEMO_CLIP):
-        pass
+    with waiting_for_compiler():
+        for _ in track(DEMO_CLIP):
+            pass
 
 
 def _session(

@@ -1,33 +1,39 @@
 """Has Numba compile the loops over pixels and points.
 
-As NumPy calls, an eye's many small steps cost more than its network. Numba takes half a second to load, so it is
-imported on first use, and a job that is shorter than that runs the same functions as plain Python.
+As NumPy calls, an eye's many small steps cost more than its network. But Numba takes half a second to load, and far
+longer to compile. So the same functions run as plain Python in a job that is shorter than the first wait, and in any
+job until another process has put their machine code into Numba's cache.
 """
 
-import hashlib
-import inspect
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from pathlib import Path
-from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from time import monotonic
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from eyeseg.errors import EyesegWarning, cause_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Mode = Literal["plain", "when ready", "wait"]
 
-_wanted = ContextVar("wanted", default=True)
-_inner: list[Callable[..., Any]] = []
-_lock = Lock()
+RETRY_S = 1.0  # before the cache is asked again for the same function
+
+mode = ContextVar[Mode]("mode", default="when ready")
+inner_functions: list[Callable[..., Any]] = []  # that Numba has not been told of yet
+plain_s = defaultdict[Callable[..., Any], float](float)  # spent in each, so that the slowest is compiled first
+
+
+class NotCompiledYet(Exception):
+    """Raised in place of compiling, before the function has run."""
 
 
 def inner(function: Callable[P, R]) -> Callable[P, R]:
     """Marks a function that compiled ones may call. For any other caller it stays plain Python."""
-    _inner.append(function)
+    inner_functions.append(function)
     return function
 
 
@@ -41,52 +47,57 @@ def compiled_loop(at_once: Callable[P, R]) -> Callable[[Callable[P, R]], Callabl
     return lambda loop: _either(loop, at_once)
 
 
+@contextmanager
+def uncompiled(short_job: bool = True) -> Iterator[None]:
+    with _in_mode("plain" if short_job else "when ready"):
+        yield
+
+
+@contextmanager
+def waiting_for_compiler() -> Iterator[None]:
+    with _in_mode("wait"):
+        yield
+
+
+@contextmanager
+def _in_mode(wanted: Mode) -> Iterator[None]:
+    token = mode.set(wanted)
+    try:
+        yield
+    finally:
+        mode.reset(token)
+
+
 def _either(function: Callable[P, R], plain: Callable[P, R]) -> Callable[P, R]:
+    retry_at = 0.0
+
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        if not _wanted.get():
-            return plain(*args, **kwargs)
-        try:
-            return _machine_code(function)(*args, **kwargs)
-        except OSError as error:  # Compiled code opens no file, so Numba could not store it. It is in memory, though.
-            _warn_of_cache(cause_of(error))
-            return _machine_code(function)(*args, **kwargs)
+        nonlocal retry_at
+        wanted = mode.get()
+        if wanted == "wait" or (wanted == "when ready" and monotonic() >= retry_at):
+            try:
+                return _machine_code(function)(*args, **kwargs)
+            except NotCompiledYet:
+                retry_at = monotonic() + RETRY_S
+            except OSError as error:  # Compiled code opens no file, so Numba could not store it. It is in memory.
+                _warn_of_cache(cause_of(error))
+                return _machine_code(function)(*args, **kwargs)
+        start, result = monotonic(), plain(*args, **kwargs)
+        plain_s[function] += monotonic() - start
+        return result
 
     return call
+
+
+@cache
+def _machine_code(function: Callable[P, R]) -> Callable[P, R]:
+    from eyeseg.core.machine_code import dispatcher_of  # imports Numba
+
+    return dispatcher_of(function)
 
 
 @cache  # so that it is said once
 def _warn_of_cache(cause: str) -> None:
     message = f"Numba could not write its cache of compiled code ({cause}), so each run starts slowly"
     warnings.warn(f"{message}. Make room, or set NUMBA_CACHE_DIR to another folder", EyesegWarning, stacklevel=1)
-
-
-@contextmanager
-def uncompiled(short_job: bool = True) -> Iterator[None]:
-    token = _wanted.set(not short_job)
-    try:
-        yield
-    finally:
-        _wanted.reset(token)
-
-
-@cache
-def _machine_code(function: Callable[P, R]) -> Callable[P, R]:
-    import numba
-    from numba.extending import register_jitable
-
-    with _lock:
-        while _inner:
-            register_jitable(no_cfunc_wrapper=True)(_inner.pop())
-        # Numba's cache on disk notices a change in a function's own file, but not in those of the functions it calls.
-        function.__qualname__ = f"{function.__name__}_{_source_digest(Path(inspect.getfile(function)).parent)}"
-    try:
-        return numba.njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # it found no folder that it may write to, as in some containers
-        return numba.njit(nogil=True)(function)
-
-
-@cache
-def _source_digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"eyeseg.core.jit" in source)).hexdigest()[:12]
