@@ -32,6 +32,7 @@ PLANAR = {
 INDEX_BYTES, TRAILER_BYTES = 100, 2**20  # the most that follows an AVI's last frame: for each frame, and besides
 BARE_STREAMS = {"mjpeg": b"\xff\xd8", "jpeg_pipe": b"\xff\xd8", "h264": b"\0\0", "hevc": b"\0\0"}  # and how each starts
 TEXT_ART = ("tty", "bin", "adf", "idf", "xbin")  # FFmpeg plays any bytes as text, given one of these suffixes
+SMALL_PIXELS = 400 * 400  # a grey frame up to this size is converted sooner whole than window by window
 FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 
 
@@ -157,7 +158,8 @@ def pixels_of(
         down, across = PLANAR[name]
         chroma_px = (across, down) if abs(matrix[1]) > abs(matrix[0]) else (down, across)
         to_rgb = colour_matrix(picture.colorspace, "j" in name or picture.color_range == FULL_RANGE)
-        return Planes(luma, () if is_grey(blue) and is_grey(red) else (blue, red), chroma_px, to_rgb)
+        planes = Planes(luma, () if is_grey(blue) and is_grey(red) else (blue, red), chroma_px, to_rgb)
+        return planes if planes.chroma or luma.size > SMALL_PIXELS else planes.grey()
     components = picture.format.components
     grey, deep = len(components) < 3 and not picture.format.has_palette, components[0].bits > 8
     layout = ("gray16le" if deep else "gray") if grey else ("rgb48le" if deep else "rgb24")
