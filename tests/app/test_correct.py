@@ -91,6 +91,16 @@ def test_blinks_a_stretch_a_state_a_side_a_scale_and_a_region_outlast_a_rerun(pa
     assert read_rows(app.out, "summary.csv")[1]["side"] == "left"
 
 
+def test_a_drawing_tool_stays_in_hand_when_new_results_arrive(page, app):
+    open_run(page, app, view="correct", at=10)
+    page.click("[data-draw=region]")
+    assert eyeseg_command("analyse", app.out / "blink", "--mm-per-px", 0.1).exit_code == 0
+    page.wait_for_selector("#eyes :text(' mm')")
+    assert page.is_visible("#look .hint")
+    drag(page, (19.5, 29.5), (299.5, 219.5))
+    assert applied(page, app, 1).record["analysis"]["edits"]["applied"] == {"region": 1}
+
+
 def test_measuring_again_keeps_the_analysis_and_the_run_whenever_it_is_cancelled(app, tmp_path, monkeypatch):
     folder, bench = app.out / "blink", app.bench
     (events := tmp_path / "events.txt").write_text("1\n")

@@ -41,12 +41,13 @@ export class Corrector {
     addEventListener("beforeunload", (event) => this.#pending && event.preventDefault());
   }
 
+  // It is also called when new results arrive, which must not take a drawing tool out of the user's hand.
   turn(isOn) {
+    if (isOn !== this.isOn || this.player.run !== this.run) this.player.viewer.draw(null);
     this.isOn = isOn;
     [$("#tools").hidden, $("#about").hidden] = [!isOn, isOn];
     const heading = (eye) => element("button", { ariaPressed: eye.track === this.#eye.track, onclick: () => this.#choose(eye.track) }, shortName(eye));
     this.player.eyesOptions = isOn ? { heading, brief: this.player.about?.recording } : {};
-    this.player.viewer.draw(null);
     this.player.redraw();
     this.#renew();
   }
