@@ -18,7 +18,7 @@ from conftest import contents, demo_frames, draw, eyeseg_command, read_record, r
 from PIL import Image
 
 import eyeseg
-from eyeseg.jobs import plan
+from eyeseg.jobs import merge, plan
 from eyeseg.sources.chunks import divide
 from eyeseg.sources.video import read_video
 
@@ -291,3 +291,23 @@ def test_a_chunk_boundary_makes_no_step_in_gaze(tmp_path):
     pupil = rows["pupil_x_px"] + 1j * rows["pupil_y_px"]
     gaze = (rows["gaze_x"] + 1j * rows["gaze_y"]) * rows["eye_width_px"]
     assert max(abs(np.diff(gaze)) - abs(np.diff(pupil))) < 0.08
+
+
+def test_irises_that_look_larger_in_every_warm_up_have_one_chunk_measured_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "CHUNK_FRAMES", 100)
+    (folder := tmp_path / "in").mkdir()
+    usual, larger = (Image.fromarray(draw(size=(120, 160), width_px=120, iris_radius=r)[0]) for r in (0.19, 0.22))
+    for number in range(450):
+        (larger if number % 100 >= 100 - plan.WARM_UP_FRAMES else usual).save(folder / f"{number}.bmp")
+    stored_outcome, again = merge.stored_outcome, []
+
+    def counted(checkpoint):
+        again.append(checkpoint.suffix == ".carried")
+        return stored_outcome(checkpoint)
+
+    monkeypatch.setattr(merge, "stored_outcome", counted)
+    for workers in (1, 2):
+        command = ("run", folder, "-o", tmp_path / str(workers), "--fps", 30, "--workers", workers)
+        assert eyeseg_command(*command).exit_code == 0
+    assert sum(again) == 1
+    assert read_rows(tmp_path / "1/in") == read_rows(tmp_path / "2/in")

@@ -45,7 +45,11 @@ class Joined:
 
 
 def finished_chunks(jobs: list[Job], pool: Pool, progress: Progress) -> Iterator[Done]:
-    """In order. A chunk that began without the eyes of the one before is measured again, with them."""
+    """In order. A chunk that began without the eyes of the one before is measured again, with them.
+
+    Once a chunk has lacked only the irises' sizes, all later ones begin with those. Or else each would be measured
+    again in its turn, on one core. Which chunk that is does not depend on the number of workers.
+    """
 
     def started(job: Job, progress: Progress) -> Pending:
         if outcome := stored_outcome(job.folder):
@@ -54,11 +58,16 @@ def finished_chunks(jobs: list[Job], pool: Pool, progress: Progress) -> Iterator
         shutil.rmtree(job.folder, ignore_errors=True)
         return pool.submit(job, progress)
 
-    before, waiting, under_way = TrackerState({}), iter(jobs), deque[Pending]()
-    for job in jobs:
+    before, waiting, under_way = TrackerState({}), deque(jobs), deque[Pending]()
+    counted = 0  # of the waiting chunks, those whose frames the progress already holds
+    while waiting:
+        job = waiting[0]
         at_once = 1 if job.recording and job.settings.hints.torsion else pool.chunks  # Each needs the first one's iris.
-        for later in islice(waiting, at_once - len(under_way)):
-            under_way.append(started(later._replace(before=before) if later is job else later, progress))
+        for index, later in islice(enumerate(waiting), len(under_way), at_once):
+            later = later._replace(before=before) if later is job else later
+            under_way.append(started(later, progress if index >= counted else lambda frames: None))
+        waiting.popleft()
+        counted = max(counted - 1, 0)
         outcome = under_way.popleft()()
         if outcome.first is None:  # it has no frame of its own
             continue
@@ -70,6 +79,11 @@ def finished_chunks(jobs: list[Job], pool: Pool, progress: Progress) -> Iterator
         steps = corner_steps(before, outcome.at_boundary, paired)
         numbers, before = carried_on(before, paired, outcome.at_boundary, outcome.at_end)
         yield Done(job.folder, outcome, numbers, steps)
+        if outcome.lacked_irises and not job.irises:
+            counted = len(under_way)
+            while under_way:
+                under_way.popleft()()
+            waiting = deque(one._replace(irises=before, folder=one.folder.with_suffix(".sized")) for one in waiting)
 
 
 def join(chunks: Iterator[Done], job: Job, timing: Timing, rows: Path) -> Joined:

@@ -29,7 +29,7 @@ from eyeseg.storage.lid_outlines import NO_OUTLINE, outline_bytes
 from eyeseg.tracking.batches import Measured, recording_results, still_results
 from eyeseg.tracking.pipeline import Pipeline
 from eyeseg.tracking.state import from_json, to_json
-from eyeseg.tracking.stitch import same_eyes
+from eyeseg.tracking.stitch import same_eyes, with_irises
 from eyeseg.tracking.tracker import TrackerState
 
 ROWS, OUTLINES, OUTCOME = "rows.csv", "outlines.bin", "outcome.json"
@@ -45,6 +45,7 @@ class Job(NamedTuple):
     origin_s: float  # the time at which its recording's videos start
     before: TrackerState | None = None  # what the chunk before ended with, if that is known yet
     base: Path = Path()  # what the chunk's paths are relative to
+    irises: TrackerState | None = None  # an earlier state, if warm-up frames have proved too few to size the irises
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Outcome:
     errors: list[tuple[str, str]] = field(default_factory=list)  # the file and the cause
     has_gap: bool = False  # whether something could not be read
     may_pass: bool = False  # whether the fault may be the machine's, and not the file's
+    lacked_irises: bool = False  # whether only their sizes kept its warm-up frames from being enough
     cut_short: list[str] = field(default_factory=list)  # the kinds of video that end in this chunk
     at_boundary: TrackerState = field(default_factory=lambda: TrackerState({}))
     at_end: TrackerState = field(default_factory=lambda: TrackerState({}))
@@ -165,8 +167,11 @@ class _Measuring:
             yield item
 
     def _cross_boundary(self, number: int) -> None:
-        before = self._job.before
-        if before and not same_eyes(before, self._tracker.state(number)):
+        before, irises, found = self._job.before, self._job.irises, self._tracker.state(number)
+        if irises:
+            self._tracker.restore(found := with_irises(found, irises), number)
+        if before and not same_eyes(before, found):
+            self._outcome.lacked_irises = bool(same_eyes(before, with_irises(found, before)))
             self._tracker.restore(before, number)
         self._outcome.first, self._outcome.at_boundary = number, self._tracker.state(number)
 

@@ -38,3 +38,7 @@ class RunningMedian:
         self.samples = [*self.samples[1 - MAX_SAMPLES :], value]
         if self.count >= MIN_SAMPLES:
             self.value = sorted(self.samples)[len(self.samples) // 2]
+
+    def scaled(self, factor: float) -> "RunningMedian":
+        samples = [sample * factor for sample in self.samples]
+        return RunningMedian(self.value and self.value * factor, self.count, self.stride, samples)

@@ -6,6 +6,7 @@ enough if it comes to nearly the same model of each eye as the chunk before it.
 
 import math
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,22 @@ def _agrees(later: EyeModel, earlier: EyeModel) -> bool:
         return False
     settled = ((model.gaze_source, model.is_rodent, model.appearance.in_doubt) for model in (later, earlier))
     return len(set(settled)) == 1
+
+
+def with_irises(found: TrackerState, known: TrackerState) -> TrackerState:
+    """The eyes of some warm-up frames, with the sizes that were known of the irises in those places.
+
+    An iris that is seen from aside looks larger or smaller with the gaze, so a few frames do not settle its size.
+    """
+    tracks = dict(found.tracks)
+    for (number, track), earlier in product(found.tracks.items(), known.tracks.values()):
+        own, old = track.model, earlier.model
+        if not (own.corners and old.corners and own.iris.value and old.iris.value):
+            continue
+        if old.corners.axis.distance(own.corners.axis) < MAX_CORNERS_APART:
+            iris = old.iris.scaled(abs(old.corners.axis.half / own.corners.axis.half))
+            tracks[number] = replace(track, model=replace(own, iris=iris))
+    return replace(found, tracks=tracks)
 
 
 def corner_steps(before: TrackerState, found: TrackerState, numbers: Numbers) -> dict[int, tuple[Axis, Axis]]:
