@@ -56,7 +56,7 @@ def _with_other_pupil(example: Example, rng: random.Random) -> Example:
         return example
     tone = float(np.median(around))
     ball = grey + gone * (tone - grey.astype(np.float32))
-    disc = _disc(grey.shape, box.x + 1j * box.y, box.width, box.roll, rng)
+    disc = _disc(opening, box.x + 1j * box.y, box.width, box.roll, rng)
     soft = cv2.GaussianBlur(disc, (0, 0), box.width * log_uniform(rng, 0.004, 0.018))
     ball += soft * (tone * rng.uniform(0.1, 0.75) + rng.uniform(0, 0.3) * (ball - tone) - ball)
     ball = np.maximum(ball * min(log_uniform(rng, 18, 160) / (tone + 1), 1), glints)
@@ -70,11 +70,16 @@ def _with_other_pupil(example: Example, rng: random.Random) -> Example:
     )
 
 
-def _disc(shape: tuple[int, ...], middle: complex, width: float, roll: float, rng: random.Random) -> np.ndarray:
+def _disc(opening: np.ndarray, middle: complex, width: float, roll: float, rng: random.Random) -> np.ndarray:
     """A pupil's share of each pixel. A dilated one is cut by both lids, and a small one may sink under one."""
-    dilated = rng.random() < 0.6
+    shape, dilated = opening.shape, rng.random() < 0.5
     radius = width * (rng.uniform(0.25, 0.46) if dilated else log_uniform(rng, 0.04, 0.25))
     offset = complex(rng.triangular(-0.15, 0.15), rng.triangular(-1, 1) * (0.12 if dilated else 0.3))
+    if not dilated and rng.random() < 0.45:  # in sleep it lies on a lid's margin
+        radius, across = width * rng.uniform(0.05, 0.12), 1j * rng.choice((-1, 1)) * np.arange(50) / 100
+        path = middle + (offset.real + across) * cmath.rect(width, roll)
+        inside = opening[path.imag.astype(int).clip(0, shape[0] - 1), path.real.astype(int).clip(0, shape[1] - 1)] > 127
+        offset = offset.real + across[max(inside.sum() - round(100 * radius / width * rng.uniform(0, 0.9)), 1) - 1]
     place = np.add.outer(1j * np.arange(shape[0]), np.arange(shape[1])).astype(np.complex64)
     place = (place - middle - offset * cmath.rect(width, roll)) * cmath.rect(1, rng.uniform(0, math.pi))
     return np.clip(radius + 0.5 - np.hypot(place.real, place.imag / rng.uniform(0.85, 1)), 0, 1)

@@ -62,7 +62,10 @@ def cross_resolution(context: Context) -> list[str]:
             low = [replace(case, set_name=f"{name}, reduced", tags=case.tags | tag, fault=fault) for case in own]
         cases += low
     recipes = [_on_high_resolution(context, context.recipe(name)) for name in CROSS_RESOLUTION]
-    models = [evaluated_model(recipe.name, context.train(recipe, "high")) for recipe in recipes]
+    models = [
+        evaluated_model(recipe.name, *(context.train(replace(recipe, seed=seed), "high") for seed in range(SEEDS)))
+        for recipe in recipes
+    ]
     counts = _eye_counts(context, recipes[0])
     by_set = ", ".join(f"{count:,} of {name}" for name, count in counts.items())
     note = f"Trained on {sum(counts.values()):,} eyes of high resolution, renders aside ({by_set}).\n"

@@ -6,11 +6,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from eyeseg.lab.batch import Batch
-from eyeseg.lab.networks.vaegan import ShapePrior
+from eyeseg.lab.networks.vaegan import PriorOutputs, ShapePrior
 
 Term = Literal["latent", "discriminator"]
 LAMBDA_1 = LAMBDA_2 = 0.3
 ALPHA, LAMBDA_Z = 0.1, 0.1  # the paper gives neither
+OVERLAP_WEIGHT, RANKING_WEIGHT = 60.0, 8.0
+MIN_AREA_PX = 5
 
 
 def prior_loss(mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -23,13 +25,30 @@ def reconstruction_loss(real_hidden: Tensor, redrawn_hidden: Tensor) -> Tensor:
     return F.mse_loss(redrawn_hidden, real_hidden, reduction="sum") / len(real_hidden)
 
 
+def overlap_loss(truth: Tensor, redrawn: Tensor) -> Tensor:
+    """Not in the paper. L_rec counts pixels, so a thin slit would come back shut. This counts them against the area."""
+    errors, areas = ((part.square().sum((2, 3)))[:, 1:] for part in (truth - redrawn, truth))
+    return OVERLAP_WEIGHT * (errors / (areas + redrawn.square().sum((2, 3))[:, 1:] + MIN_AREA_PX)).sum(1).mean()
+
+
+def ranking_loss(truth: Tensor, misshapen: Tensor) -> Tensor:
+    """Not in the paper. G draws no blobs or holes, so from L_gan alone D never learns that those are wrong."""
+    return RANKING_WEIGHT * (F.softplus(misshapen - truth) + F.softplus(-truth)).mean()
+
+
 def gan_loss(real: Tensor, redrawn: Tensor, dreamt: Tensor) -> Tensor:
     """L_gan = log D(y) + log(1 − D(G(E(y)))) + log(1 − D(G(z_p))), from D's logits."""
     return (F.logsigmoid(real) + F.logsigmoid(-redrawn) + F.logsigmoid(-dreamt)).mean()
 
 
 def vaegan_loss(outputs: tuple[Tensor, ...], _: Batch) -> dict[str, Tensor]:
-    return {"prior": prior_loss(*outputs[:2]), "rec": reconstruction_loss(*outputs[2:4]), "gan": gan_loss(*outputs[4:])}
+    got = PriorOutputs(*outputs)
+    return {
+        "prior": prior_loss(got.mean, got.log_variance),
+        "rec": reconstruction_loss(got.truth_hidden, got.redrawn_hidden) + overlap_loss(got.truth, got.redrawn),
+        "gan": gan_loss(got.truth_logit, got.redrawn_logit, got.sampled_logit),
+        "rank": ranking_loss(got.truth_logit, got.misshapen_logit),
+    }
 
 
 def vaegan_backward(prior: nn.Module, terms: dict[str, Tensor]) -> None:
@@ -37,7 +56,7 @@ def vaegan_backward(prior: nn.Module, terms: dict[str, Tensor]) -> None:
     objectives = {
         "encoder": terms["prior"] + terms["rec"],
         "generator": ALPHA * terms["rec"] + terms["gan"],
-        "discriminator": -terms["gan"],
+        "discriminator": terms["rank"] - terms["gan"],
     }
     for name, objective in objectives.items():
         objective.backward(inputs=list(prior.get_submodule(name).parameters()), retain_graph=True)
@@ -52,7 +71,7 @@ def latent_loss(prior: ShapePrior, found: Tensor, truth: Tensor) -> Tensor:
 
 def discriminator_loss(prior: ShapePrior, found: Tensor) -> Tensor:
     """L_disc = log(1 − D(ŷ)) for each sample."""
-    return F.logsigmoid(-prior.discriminator(found)[0])
+    return F.logsigmoid(-prior.discriminator(found))
 
 
 def shape_loss(

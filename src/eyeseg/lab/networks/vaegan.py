@@ -1,19 +1,22 @@
 """The prior's three networks. They read and draw each class's share of each pixel."""
 
 import math
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.parametrizations import spectral_norm
 
 from eyeseg.lab.batch import as_classes
+from eyeseg.lab.networks.layers import resized
 
 LATENT = 12
-CHANNELS, STRIDES = (16, 32, 64), (4, 2, 2)
+CHANNELS, STRIDES = (16, 32, 64), (2, 2, 2)
 FAULTLESS_LOGIT = 1.0
-HIDDEN_GAIN = 0.35  # brings L_rec to the size of L_prior, without which samples from N(0, I) are misshapen
-MAX_SIDE_PX, SHRUNK_PX = 160, 128  # larger masks are shrunk
+FAULT_KINDS, FAULT_GAIN = 8, 2.0
+MAX_DOUBT = 0.25  # the share of a soft mask that is spread evenly over the classes
+HIDDEN_GAIN = 0.25  # brings L_rec to the size of L_prior, without which samples from N(0, I) are misshapen
+MAX_SIDE_PX = 80  # Masks are shrunk to half their size, or to this, as shape needs no finer detail.
 
 
 def _steps(classes: int) -> list[tuple[int, int, int]]:
@@ -22,7 +25,9 @@ def _steps(classes: int) -> list[tuple[int, int, int]]:
 
 
 def _descent(classes: int) -> list[nn.Module]:
-    layers = (nn.Conv2d(fine, coarse, 2 * stride, stride, stride // 2) for fine, coarse, stride in _steps(classes))
+    layers = [nn.Conv2d(fine, coarse, 2 * stride, stride, stride // 2) for fine, coarse, stride in _steps(classes)]
+    for layer in layers:
+        nn.init.kaiming_normal_(layer.weight, 0.2)
     return [nn.Sequential(layer, nn.LeakyReLU(0.2)) for layer in layers]
 
 
@@ -57,47 +62,73 @@ class Generator(nn.Module):
 
 
 class Discriminator(nn.Module):
-    """D. Returns the logit that a mask is a true one, and the first hidden layer.
+    """D. Returns the logit that a mask is a true one.
 
-    D is frozen in stage 2, so it must be safe to descend. Its logit is a ceiling less the faults that it finds in each
-    cell: log(1 − D) has no floor, and under a linear output a segmenter learns nonsense that scores far above any true
-    mask. And its layers are spectrally normalised: otherwise its gradient is twice the IoU's, and drowns that.
+    D is frozen in stage 2, so it must be safe to descend: log(1 − D) has no floor, and under a linear output a
+    segmenter learns nonsense that scores far above any true mask. So the logit is a ceiling, less the logarithm of
+    the faults that D finds in each cell and in the whole. They add up, so that one stray blob is enough.
+    D does not read the background's share, beside which it is slow to notice a small fault.
     """
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, cells: int) -> None:
         super().__init__()
-        self.first, *others = _descent(classes)
-        self.faults = nn.Sequential(*others, nn.Conv2d(CHANNELS[-1], 1, 3, padding=1))
-        for layer in [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)]:
-            spectral_norm(layer)
+        self.first, *others = _descent(classes - 1)
+        self.body = nn.Sequential(*others)
+        self.in_cells = nn.Conv2d(CHANNELS[-1], FAULT_KINDS, 3, padding=1)
+        self.in_whole = nn.Linear(cells * CHANNELS[-1], FAULT_KINDS)
 
-    def forward(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = HIDDEN_GAIN * self.first(shapes)
-        return FAULTLESS_LOGIT - self.faults(hidden).float().square().mean((1, 2, 3)), hidden.float()
+    def hidden(self, shapes: Tensor) -> Tensor:
+        return HIDDEN_GAIN * self.first(shapes[:, 1:]).float()
+
+    def forward(self, shapes: Tensor) -> Tensor:
+        features = self.body(self.first(shapes[:, 1:]))
+        faults = torch.cat([self.in_cells(features).flatten(1), self.in_whole(features.flatten(1))], 1).float()
+        return FAULTLESS_LOGIT - FAULT_GAIN * faults.square().sum(1).log1p()
+
+
+def softened(shapes: Tensor) -> Tensor:
+    """Each mask as a more or less unsure network would draw it. D learns on these, so that softness tells it nothing."""
+    blur, doubt = (2 * torch.rand(2, len(shapes), 1, 1, 1, device=shapes.device) - 0.7).clamp(0, 1)
+    blurred = resized(F.avg_pool2d(shapes, 2), shapes)
+    return torch.lerp(torch.lerp(shapes, blurred, blur), shapes.new_full((), 1 / shapes.shape[1]), MAX_DOUBT * doubt)
+
+
+class PriorOutputs(NamedTuple):
+    mean: Tensor  # of q(z|y)
+    log_variance: Tensor
+    truth: Tensor  # y
+    redrawn: Tensor  # G(E(y))
+    truth_hidden: Tensor  # D's first hidden layer
+    redrawn_hidden: Tensor
+    truth_logit: Tensor  # D's output
+    redrawn_logit: Tensor
+    sampled_logit: Tensor  # on G(z_p)
+    misshapen_logit: Tensor
 
 
 class ShapePrior(nn.Module):
     def __init__(self, classes: int, height: int, width: int) -> None:
         super().__init__()
-        self.size = (height, width) if max(height, width) <= MAX_SIDE_PX else (SHRUNK_PX, SHRUNK_PX)
+        self.size = min(height // 2, MAX_SIDE_PX), min(width // 2, MAX_SIDE_PX)
         grid = self.size[0] // math.prod(STRIDES), self.size[1] // math.prod(STRIDES)
         self.encoder = Encoder(classes, math.prod(grid))
         self.generator = Generator(classes, grid)
-        self.discriminator = Discriminator(classes)
+        self.discriminator = Discriminator(classes, math.prod(grid))
 
     def fitted(self, shapes: Tensor) -> Tensor:
-        return shapes if shapes.shape[2:] == self.size else F.adaptive_avg_pool2d(shapes, self.size)
+        return F.adaptive_avg_pool2d(shapes, self.size)
 
     def shapes(self, regions: Tensor) -> Tensor:
         """From masks as a sample holds them: the nested regions in 8 bits, channels last."""
         return self.fitted(as_classes(regions.permute(0, 3, 1, 2) / 255))
 
     def forward(self, regions: Tensor) -> tuple[Tensor, ...]:
-        """q(z|y); D's hidden layer on y and G(E(y)); and D's logits on y, G(E(y)) and G(z_p)."""
-        truth = self.shapes(regions)
+        """Takes true masks y, each with a misshapen copy as further channels. Returns a `PriorOutputs`."""
+        truth, faulty = (self.shapes(part) for part in regions.chunk(2, 3))
         mean, log_variance = self.encoder(truth)
-        real, real_hidden = self.discriminator(truth)
-        codes = mean + torch.randn_like(mean) * (log_variance / 2).exp()
-        redrawn, redrawn_hidden = self.discriminator(self.generator(codes))
-        dreamt, _ = self.discriminator(self.generator(torch.randn_like(mean)))
-        return mean, log_variance, real_hidden, redrawn_hidden, real, redrawn, dreamt
+        noise = torch.randn(2, *mean.shape, device=mean.device)
+        drawn = self.generator(torch.cat([mean + noise[0] * (log_variance / 2).exp(), noise[1]]))
+        redrawn = drawn[: len(truth)]
+        hidden = self.discriminator.hidden(torch.cat([truth, redrawn]))
+        logits = self.discriminator(softened(torch.cat([truth, drawn, faulty])))
+        return PriorOutputs(mean, log_variance, truth, redrawn, *hidden.chunk(2), *logits.chunk(4))

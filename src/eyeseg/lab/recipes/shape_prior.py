@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from eyeseg.errors import InputError
+from eyeseg.lab.augment.misshapen import misshapen
 from eyeseg.lab.batch import Batch, Sample, as_classes
 from eyeseg.lab.losses.shape_prior import shape_loss, vaegan_backward, vaegan_loss
 from eyeseg.lab.networks.segmenter import BLOCK_PX
@@ -47,7 +48,9 @@ def _mask_sample(recipe: Recipe, mixture: Mixture, rng: random.Random) -> Sample
         sample = recipe.sample(mixture, rng)
         if sample["region_weights"][:count].min() == 1:
             regions = sample["regions"] if recipe.outliner else from_blocks(sample["regions"])
-            return {"image": np.ascontiguousarray(regions[..., :count])}
+            mask = (regions[..., :count] > 127) * np.uint8(255)
+            if mask.any():
+                return {"image": np.concatenate([mask, misshapen(mask, rng)], 2)}
     raise InputError("the data", f"has too few masks with all {recipe.classes} classes for a prior. Use --renders 0.5")
 
 

@@ -37,7 +37,7 @@ from eyeseg.models.migration import migrated_weight_name
 Steps = Iterator[tuple[int, dict[str, float]]]
 DIGEST_FILE = "data.sha256"
 VALIDATION_EYES = 512
-MIN_EPOCH_STEPS = 50
+MIN_EPOCH_STEPS = 20
 SHAPES_SHARE = 0.3  # of a set without pictures, beside all the others
 
 _thread_locks: "defaultdict[Path, Lock]" = defaultdict(Lock)  # a file's lock keeps out only other processes
