@@ -47,7 +47,7 @@ def moved(network):
 
 @pytest.mark.parametrize(
     ("term", "parts"),
-    [("prior", {"encoder"}), ("rec", {"encoder", "generator"}), ("gan", {"generator", "discriminator"})],
+    [("prior", {"encoder"}), ("rec", {"encoder", "generator"}), ("gan", {"generator", "discriminator"}), ("rank", {"discriminator"})],
 )
 def test_each_term_of_stage_1_moves_its_own_networks(term, parts):
     recipe = prior_recipe(small("scn"), 0)
@@ -64,7 +64,7 @@ def test_the_generator_lowers_l_gan_and_the_discriminator_raises_it(part, sign):
     terms = recipe.loss(prior(batch["image"]), batch)
     weight = list(prior.get_submodule(part).parameters())[-1]
     (slope,) = torch.autograd.grad(terms["gan"], weight, retain_graph=True)
-    recipe.backward(prior, terms | {"rec": 0 * terms["rec"]})
+    recipe.backward(prior, terms | {name: 0 * terms[name] for name in ("rec", "rank")})
     assert sign * (slope * -weight.grad).sum() > 0
 
 
@@ -73,7 +73,7 @@ def test_stage_1_learns_to_redraw_masks(tmp_path):
     prior, batch = new_network(recipe), batch_of(recipe)
 
     def error():
-        truth = prior.shapes(batch["image"])
+        truth = prior.shapes(batch["image"][..., :2])
         return (prior.generator(prior.encoder(truth)[0]) - truth).abs().mean()
 
     before = error()
@@ -126,7 +126,7 @@ def test_a_region_without_labels_has_no_say(loss):
 
 def test_no_mask_gets_more_from_the_discriminator_than_its_ceiling():
     prior = new_network(prior_recipe(small("scn"), 0)).requires_grad_(False)
-    shapes = torch.rand(2, 3, 80, 160, requires_grad=True)
+    shapes = torch.rand(2, 3, *prior.size, requires_grad=True)
     optimiser = torch.optim.Adam([shapes], lr=10)
     for _ in range(20):
         optimiser.zero_grad()
