@@ -46,6 +46,14 @@ def test_the_shipped_minenet_on_infrared_cameras(tmp_path):
     assert remote["pupil"] >= 78
 
 
+def test_the_shipped_scn_on_portraits(tmp_path):
+    folder = SHARED / "data" / "check" / "studio_faces"
+    assert eyeseg_command("run", folder / "images", "-o", tmp_path, "--masks", "--model", "scn").exit_code == 0
+    (tmp_path / "images").rename(tmp_path / folder.name)
+    scored = json.loads(subprocess.check_output([sys.executable, SHARED / "score.py", folder, "--results", tmp_path]))
+    assert (scored["sclera"] + scored["iris"]) / 2 >= 82
+
+
 def test_both_eyes_have_the_same_slow_phase_in_a_nystagmus():
     movements = eyeseg.find_movements(eyeseg.to_pandas(eyeseg.track(SHARED / "data/recordings/goggles_nystagmus.avi")))
     one, other = movements.query("kind == 'slow_phase' and onset_s < 9 < offset_s")["velocity_deg_s"]

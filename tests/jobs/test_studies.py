@@ -176,7 +176,9 @@ def test_a_study_that_was_moved_is_not_measured_again(videos, monkeypatch, recur
 def test_timestamps_and_a_model_may_move_too():
     video("old/eye.mkv")
     Path("old/times.txt").write_text("0\n0.1\n0.2\n")
-    shutil.copytree(Path(eyeseg.__file__).with_name("weights"), "old/model", ignore=shutil.ignore_patterns("minenet"))
+    shutil.copytree(
+        Path(eyeseg.__file__).with_name("weights"), "old/model", ignore=shutil.ignore_patterns("minenet", "scn")
+    )
     eyeseg.run("old/eye.mkv", "old/out", timestamps="old/times.txt", model="old/model")
     Path("old").rename("new")
     done = eyeseg_command("run", "new/eye.mkv", "-o", "new/out", "--timestamps=new/times.txt", "--model=new/model")

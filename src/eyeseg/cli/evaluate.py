@@ -79,7 +79,7 @@ def experiment(
         trainer = training_options.open_trainer(data, without, device, threads, compiled)
         cases, left_out = _test_cases(trainer.collection, list(test))
         (out / name).mkdir(parents=True, exist_ok=True)
-        overrides = Overrides(gpu=device.startswith("cuda"), **given)
+        overrides = Overrides(**given)
         tables = EXPERIMENTS[name](Context(trainer, overrides, cases, out / "models", out / name))
         _publish([*_left_out(left_out), *tables], out / name / TABLES)
 

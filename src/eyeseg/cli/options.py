@@ -28,7 +28,7 @@ def out(text: str, default: str | None = None) -> Callable:
     return click.option("--out", "-o", type=FOLDER, help=text, **given)
 
 
-def model(text: str = "default, minenet, or a folder from `eyeseg train`.") -> Callable:
+def model(text: str = "default, minenet, scn, or a folder from `eyeseg train`.") -> Callable:
     return click.option("--model", metavar="NAME_OR_PATH", default="default", help=text)
 
 

@@ -21,7 +21,7 @@ Device = Literal["cpu", "cuda"]
 
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "weights"
-SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet"}
+SHIPPED_MODELS = {"default": SHIPPED, "minenet": SHIPPED / "minenet", "scn": SHIPPED / "scn"}
 ROLES = ("locator", "segmenter", "refiner", "outliner")
 DEFAULT_FILES = {role: SHIPPED / f"{role}.onnx" for role in ROLES[:3]}
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
@@ -148,7 +148,7 @@ def load_model(model: str | PathLike[str] | None = None, threads: int = 1, devic
 
 
 def model_folder(model: str | PathLike[str]) -> Path:
-    """A user's own model in a folder named minenet comes before the shipped one."""
+    """A user's own model in a folder named minenet or scn comes before the shipped one."""
     if model != "default" and _files_in(folder := Path(model).absolute()):
         return folder
     if model in SHIPPED_MODELS:

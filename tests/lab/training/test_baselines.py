@@ -7,6 +7,7 @@ import random
 import shutil
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from threading import Thread
 
 import cv2
@@ -22,6 +23,7 @@ from eyeseg.core.framing import Framing
 from eyeseg.core.geometry import OrientedBox
 from eyeseg.lab.datasets.collection import Collection
 from eyeseg.lab.networks.baselines.minenet import MinENet
+from eyeseg.lab.networks.baselines.segnet import SegNet
 from eyeseg.lab.recipes.overrides import Overrides, chosen_recipe
 from eyeseg.lab.sampling.baselines import MINENET_FRAME, SCN_PATCH
 from eyeseg.lab.training import early_stopping, loop
@@ -170,7 +172,24 @@ def test_the_shipped_minenet_files_agree():
     with torch.no_grad():
         wanted = network(torch.from_numpy(image)[None])[0][0].argmax(0).numpy()
     assert np.mean((load_model("minenet").baseline.regions(image) > 0).sum(0) == wanted) > 0.998
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*") if path.suffix in (".onnx", ".safetensors")) < 8e6
+
+
+def test_the_shipped_scn_is_its_stored_weights_and_draws_no_pupil():
+    manifest = json.loads((folder := SHIPPED / "scn").joinpath("outliner.json").read_text())
+    assert manifest["recipe"]["prior"] == ["latent", "discriminator"]
+    network = SegNet(3, manifest["recipe"]["outliner"]["width"]).eval()
+    network.load_state_dict(load_file(folder / "outliner.safetensors"))
+    picture = np.asarray(Image.open(Path(__file__).parents[3] / "docs" / "example.png").convert("RGB"))
+    eyes = eyeseg.segment(picture[:, : picture.shape[1] // 3], model="scn").eyes
+    assert [(eye.iris is None, eye.pupil) for eye in eyes] == [(False, None)]
+    image = SCN_PATCH.cut(picture, eyes[0].regions.box)[0]
+    with torch.no_grad():
+        wanted = network(torch.from_numpy(image)[None])[0][0].argmax(0).numpy()
+    assert np.mean((load_model("scn").baseline.regions(image) > 0).sum(0) == wanted) > 0.99
+
+
+def test_all_shipped_weights_fit_the_wheels_budget():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 12e6
 
 
 def test_a_users_folder_named_minenet_is_the_one_that_runs(tmp_path, monkeypatch):

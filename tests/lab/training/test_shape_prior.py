@@ -47,7 +47,12 @@ def moved(network):
 
 @pytest.mark.parametrize(
     ("term", "parts"),
-    [("prior", {"encoder"}), ("rec", {"encoder", "generator"}), ("gan", {"generator", "discriminator"}), ("rank", {"discriminator"})],
+    [
+        ("prior", {"encoder"}),
+        ("rec", {"encoder", "generator"}),
+        ("gan", {"generator", "discriminator"}),
+        ("rank", {"discriminator"}),
+    ],
 )
 def test_each_term_of_stage_1_moves_its_own_networks(term, parts):
     recipe = prior_recipe(small("scn"), 0)

@@ -1,7 +1,6 @@
 """Layers that ONNX Runtime fuses into single convolutions."""
 
 from copy import deepcopy
-from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -57,12 +56,14 @@ class Up(nn.Module):
 
 def unet_stages(widths: tuple[int, ...], kernel: int, stride: int) -> tuple[nn.ModuleList, nn.ModuleList]:
     """The stages down and up, for an RGB input. `kernel` and `stride` are the first layer's."""
-    down = nn.ModuleList()
-    for number, (before, width) in enumerate(pairwise((3, *widths))):
-        first = conv(before, width, stride=2) if number else conv(before, width, kernel, stride)
-        depth = 2 if number == len(widths) - 2 else 1
-        down.append(nn.Sequential(first, *(Residual(width) for _ in range(depth))))
-    return down, nn.ModuleList(Up(coarse, fine) for coarse, fine in pairwise(reversed(widths)))
+    first, second, third, fourth = widths
+    down = [
+        nn.Sequential(conv(3, first, kernel, stride), Residual(first)),
+        nn.Sequential(conv(first, second, stride=2), Residual(second)),
+        nn.Sequential(conv(second, third, stride=2), Residual(third), Residual(third)),
+        nn.Sequential(conv(third, fourth, stride=2), Residual(fourth)),
+    ]
+    return nn.ModuleList(down), nn.ModuleList([Up(fourth, third), Up(third, second), Up(second, first)])
 
 
 def through_unet(

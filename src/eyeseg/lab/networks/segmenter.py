@@ -9,7 +9,6 @@ from eyeseg.lab.networks.layers import conv, standardise, through_unet, unet_sta
 from eyeseg.models.outputs import TRAITS
 
 BLOCK_PX = 4
-COARSEST_PX = 32  # a cell of the last stage. With fewer stages, the first one has larger cells.
 
 
 class Segmenter(nn.Module):
@@ -20,10 +19,9 @@ class Segmenter(nn.Module):
 
     def __init__(self, *widths: int) -> None:
         super().__init__()
-        self.stride = COARSEST_PX >> (len(widths) - 1)
-        self.down, self.up = unet_stages(widths, kernel=self.stride + 2, stride=self.stride)
-        self.regions = nn.Conv2d(widths[0], 3 * self.stride**2, 1)
-        cells = (PATCH_HEIGHT // COARSEST_PX) * (PATCH_WIDTH // COARSEST_PX)
+        self.down, self.up = unet_stages(widths, kernel=6, stride=4)
+        self.regions = nn.Conv2d(widths[0], 3 * BLOCK_PX**2, 1)
+        cells = (PATCH_HEIGHT // 32) * (PATCH_WIDTH // 32)
         self.summary = nn.Sequential(conv(widths[-1], 48, kernel=1), nn.Flatten(), nn.Linear(48 * cells, 64), nn.ReLU())
         self.eye = nn.Linear(64, 6)
         self.upside_down = nn.Linear(64, 1)
@@ -40,7 +38,4 @@ class Segmenter(nn.Module):
         summary = self.summary(coarsest)
         eye = torch.cat([self.eye(summary), self.upside_down(summary), self.traits(summary)], 1)
         blocks = self.regions(finest)
-        if self.training and self.stride == BLOCK_PX:
-            return blocks, eye
-        logits = F.pixel_shuffle(blocks, self.stride)
-        return F.pixel_unshuffle(logits, BLOCK_PX) if self.training else logits, eye
+        return blocks if self.training else F.pixel_shuffle(blocks, BLOCK_PX), eye

@@ -56,8 +56,6 @@ def base_recipe(name: str, overrides: Overrides) -> Recipe:
         raise UsageError("give either --start or --tutor: a network starts as a copy of its tutor")
     own = GPU_RECIPES if overrides.gpu and not overrides.prior and not overrides.tutor else RECIPES
     recipe = own.get(name) or papers.paper_recipe(name, overrides.width or 1.0, overrides.size_px, overrides.classes)
-    if overrides.gpu and name in papers.FRAME_NETWORKS and not recipe.renders.frames:
-        recipe = papers.for_gpu(recipe)
     return replace(
         recipe,
         steps=overrides.steps or recipe.steps,

@@ -116,27 +116,12 @@ def _frame_recipe(name: str, spec: BaselineSpec) -> Recipe:
     )
 
 
-def for_gpu(recipe: Recipe) -> Recipe:
-    """A network for frames gets larger batches, which it uses several times, and sharper renders."""
-    height = recipe.framing.height_px * 9 // 16
-    renders = replace(
-        recipe.renders,
-        height=height,
-        width=height * 4 // 3,
-        eye_widths_px=(0.6 * height, 1.4 * height),
-        chunks=64,
-        chunk_eyes=64,
-        steps_per_chunk=max(recipe.framing.width_px // 64, 1),
-    )
-    return replace(recipe, batch=4 * recipe.batch, echo=3, renders=renders)
-
-
 def on_clips(recipe: Recipe) -> Recipe:
     """The same network, trained on rendered clips alone."""
     return replace(
         recipe,
         sample=partial(clip_sample, recipe.framing),
-        renders=replace(recipe.renders, share=1, frames=CLIP_FRAMES, chunks=200, steps_per_chunk=16, chunk_eyes=None),
+        renders=replace(recipe.renders, share=1, frames=CLIP_FRAMES, chunks=200, steps_per_chunk=16),
         data_sets=(),
         batch=max(recipe.batch // CLIP_FRAMES, 1),
     )

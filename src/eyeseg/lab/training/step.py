@@ -39,7 +39,7 @@ def stepper(
         optimiser.step()
         return {name: value.detach() for name, value in losses.items()}
 
-    taken = CudaGraphStep(step) if on_gpu else step
+    taken = CudaGraphStep(step) if on_gpu and recipe.echo else step
     return lambda batch: {name: value.item() for name, value in taken(batch).items()}
 
 
