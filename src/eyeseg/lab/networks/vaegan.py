@@ -87,7 +87,7 @@ class Discriminator(nn.Module):
 
 
 def softened(shapes: Tensor) -> Tensor:
-    """Each mask as a more or less unsure network would draw it. D learns on these, so that softness tells it nothing."""
+    """Each mask as a more or less unsure network would draw it. D learns on these, so softness tells it nothing."""
     blur, doubt = (2 * torch.rand(2, len(shapes), 1, 1, 1, device=shapes.device) - 0.7).clamp(0, 1)
     blurred = resized(F.avg_pool2d(shapes, 2), shapes)
     return torch.lerp(torch.lerp(shapes, blurred, blur), shapes.new_full((), 1 / shapes.shape[1]), MAX_DOUBT * doubt)
