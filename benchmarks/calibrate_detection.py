@@ -24,7 +24,7 @@ from eyeseg.lab.evaluation.cases import rendered_examples
 from eyeseg.lab.recipes.default import LOCATOR, SEGMENTER
 from eyeseg.models.loading import Model, load_model
 
-SCENE_VARIANTS, MOUSE_VARIANTS = 5, 2  # there are few of either
+SCENE_VARIANTS, ROUND_THINGS, MOUSE_VARIANTS = 5, 4, 4  # for each picture, as there are few scenes and mice
 GREY_SCENES = 0.15  # Grey pictures mostly come from rigs, which show an eye.
 
 
@@ -42,6 +42,8 @@ def pictures(data: Collection, chunks: int) -> Iterator[Example]:
             image = np.ascontiguousarray(np.rot90(example.image, rng.randrange(4)))
             image = rng.choice((cluttered, round_thing))(image, rng) if rng.random() < 0.3 else _part_of(image, rng)
             yield replace(example, image=through_camera(image, rng, GREY_SCENES, softest=2))
+        for _ in range(ROUND_THINGS if example.kind == "scene" else 0):
+            yield replace(example, image=through_camera(round_thing(example.image, rng), rng, GREY_SCENES, softest=2))
     for example in rendered_examples(SEGMENTER.renders, chunks):
         example = varied_rodent(example, rng)
         example = frame_tightly(example, example.eyes[0].box, rng, 2)[0] if rng.random() < 0.3 else example
