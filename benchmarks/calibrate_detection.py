@@ -15,7 +15,7 @@ from calibrate import fitted
 
 from eyeseg.detection.scoring import groups_with_features
 from eyeseg.detection.search import SAME_EYE, candidates
-from eyeseg.lab.augment.camera import frame_tightly, through_camera
+from eyeseg.lab.augment.camera import beside_another, frame_tightly, through_camera
 from eyeseg.lab.augment.hard_negatives import cluttered, round_thing
 from eyeseg.lab.augment.rodents import varied_rodent
 from eyeseg.lab.datasets.collection import Collection
@@ -48,6 +48,9 @@ def pictures(data: Collection, chunks: int) -> Iterator[Example]:
         example = varied_rodent(example, rng)
         example = frame_tightly(example, example.eyes[0].box, rng, 2)[0] if rng.random() < 0.3 else example
         yield replace(example, image=through_camera(example.image, rng, 0.8, softest=4))
+        if example.kind == "human":  # two infrared cameras in one frame
+            pair = beside_another(example, example.eyes[0].box, rng)
+            yield replace(pair, image=through_camera(pair.image, rng, 1, softest=4))
 
 
 def _part_of(image: np.ndarray, rng: random.Random) -> np.ndarray:
