@@ -21,14 +21,12 @@ def misshapen(regions: np.ndarray, rng: random.Random) -> np.ndarray:
     return _with_blob(regions.copy(), rng)
 
 
-def _spot(shape: tuple[int, ...], places: np.ndarray, rng: random.Random, radii: tuple[float, float]) -> np.ndarray:
+def _spot(places: np.ndarray, rng: random.Random, radii: tuple[float, float]) -> np.ndarray:
     """An ellipse or a rectangle around one of the places that are set. Its radii are in widths of the mask."""
-    row, column = divmod(int(rng.choice(np.flatnonzero(places)) if places.any() else 0), shape[1])
-    size = 2 * shape[1] * log_uniform(rng, *radii)
-    outline, spot = (
-        ((column, row), (size, size * rng.uniform(0.6, 1.6)), rng.uniform(0, 180)),
-        np.zeros(shape[:2], "u1"),
-    )
+    row, column = divmod(int(rng.choice(np.flatnonzero(places)) if places.any() else 0), places.shape[1])
+    size = 2 * places.shape[1] * log_uniform(rng, *radii)
+    outline = (column, row), (size, size * rng.uniform(0.6, 1.6)), rng.uniform(0, 180)
+    spot = np.zeros(places.shape, np.uint8)
     if rng.random() < 0.75:
         return cv2.ellipse(spot, outline, (1,), cv2.FILLED) > 0
     return cv2.fillConvexPoly(spot, cv2.boxPoints(outline).astype(np.int32), (1,)) > 0
@@ -36,13 +34,13 @@ def _spot(shape: tuple[int, ...], places: np.ndarray, rng: random.Random, radii:
 
 def _with_blob(regions: np.ndarray, rng: random.Random) -> np.ndarray:
     outside = cv2.dilate(regions[..., 0], np.ones((5, 5), np.uint8)) == 0
-    regions[_spot(regions.shape, outside, rng, (0.015, 0.08)), : rng.randint(1, regions.shape[2])] = 255
+    regions[_spot(outside, rng, (0.015, 0.08)), : rng.randint(1, regions.shape[2])] = 255
     return regions
 
 
 def _with_hole(regions: np.ndarray, rng: random.Random) -> np.ndarray:
     depth = rng.randrange(2)
-    regions[_spot(regions.shape, regions[..., depth] > 0, rng, (0.015, 0.07)), rng.choice((0, depth)) :] = 0
+    regions[_spot(regions[..., depth] > 0, rng, (0.015, 0.07)), rng.choice((0, depth)) :] = 0
     return regions
 
 

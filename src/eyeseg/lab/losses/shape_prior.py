@@ -27,8 +27,8 @@ def reconstruction_loss(real_hidden: Tensor, redrawn_hidden: Tensor) -> Tensor:
 
 def overlap_loss(truth: Tensor, redrawn: Tensor) -> Tensor:
     """Not in the paper. L_rec counts pixels, so a thin slit would come back shut. This counts them against the area."""
-    errors, areas = ((part.square().sum((2, 3)))[:, 1:] for part in (truth - redrawn, truth))
-    return OVERLAP_WEIGHT * (errors / (areas + redrawn.square().sum((2, 3))[:, 1:] + MIN_AREA_PX)).sum(1).mean()
+    wrong, true, drawn = (part[:, 1:].square().sum((2, 3)) for part in (truth - redrawn, truth, redrawn))
+    return OVERLAP_WEIGHT * (wrong / (true + drawn + MIN_AREA_PX)).sum(1).mean()
 
 
 def ranking_loss(truth: Tensor, misshapen: Tensor) -> Tensor:
