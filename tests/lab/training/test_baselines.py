@@ -190,6 +190,8 @@ def test_the_shipped_scn_is_its_stored_weights_and_draws_no_pupil():
 
 def test_all_shipped_weights_fit_the_wheels_budget():
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 12e6
+    others = [path for path in SHIPPED.rglob("*.*") if path.parent.name != "scn"]
+    assert sum(path.stat().st_size for path in others if path.suffix in (".onnx", ".safetensors")) < 8e6
 
 
 def test_a_users_folder_named_minenet_is_the_one_that_runs(tmp_path, monkeypatch):
